@@ -1,0 +1,1 @@
+//! The record of what vpcward owns, and its DynamoDB form.

@@ -1,0 +1,1 @@
+//! Running vpcward without a stack: the SQLite ledger and the embedded runner.

@@ -1,0 +1,1 @@
+//! Specs, plans, ledger records and ownership rules, without I/O.

@@ -1,0 +1,1 @@
+//! Simulated AWS behind the real wire protocols.

@@ -1,0 +1,1 @@
+//! The steps of vpcward's state machines, and the Lambda that runs them.

@@ -1,0 +1,1 @@
+//! vpcward's state machines, and an embedded runner for them.
