@@ -1,1 +1,29 @@
-//! Specs, plans, ledger records and ownership rules, without I/O.
+//! Specs, plans, ledger records and ownership rules.
+//!
+//! Nothing here does I/O or reads a clock. The steps observe, ask this crate what follows from
+//! what they saw, and act on the answer.
+
+pub mod admission;
+pub mod blocker;
+mod error;
+mod ids;
+pub mod import;
+pub mod inspect;
+pub mod outputs;
+pub mod plan;
+pub mod rebuild;
+pub mod receipt;
+pub mod record;
+pub mod request;
+pub mod resource;
+mod slot;
+pub mod spec;
+pub mod survey;
+pub mod tags;
+pub mod timing;
+
+pub use error::{Error, ErrorKind, listing};
+pub use ids::{
+    Account, AttemptId, LedgerId, Name, NetworkId, Region, ResourceId, RunId, SubnetName, ZoneId,
+};
+pub use slot::{Kind, Slot};

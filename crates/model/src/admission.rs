@@ -1,0 +1,103 @@
+//! Whether a run may have a network's lease.
+
+use jiff::Timestamp;
+
+use crate::{
+    Error, NetworkId, RunId,
+    record::{Action, Phase, Run, State},
+};
+
+/// A run that asks for the lease.
+#[derive(Clone, Debug)]
+pub struct Applicant {
+    /// The execution.
+    pub id: RunId,
+    /// What it is for.
+    pub action: Action,
+    /// When the execution started.
+    pub started_at: Timestamp,
+    /// The one life of the network that it is meant for, if it says.
+    pub network_id: Option<NetworkId>,
+}
+
+/// What an applicant is to do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Admission {
+    /// It holds the lease already: its first step is being repeated.
+    Holder,
+    /// It may take the lease. A `down` must pass its occupancy check first.
+    Take,
+    /// It must wait for the run that holds the lease.
+    Wait,
+    /// The `down` that it waited for has done its work.
+    Joined,
+    /// The name's last network is over, and is not what this run acts on.
+    Vacant,
+}
+
+impl Applicant {
+    /// Judges the applicant against the network that last had the name.
+    ///
+    /// `holder_is_running` is the engine's word on the last accepted run.
+    pub fn admit(&self, state: &State, holder_is_running: bool) -> Result<Admission, Error> {
+        let State { network, run: last, .. } = state;
+        let name = &network.spec.name;
+        if let Some(meant) = self.network_id.as_ref().filter(|id| **id != network.id) {
+            return Err(Error::superseded(format!(
+                "this run is for the network {meant}, but the name {name} belongs to {}; \
+                 nothing was changed",
+                network.id
+            )));
+        }
+        let is_held = last.ended_at.is_none();
+        if last.id == self.id && is_held {
+            return Ok(Admission::Holder);
+        }
+        let is_held = is_held && holder_is_running;
+
+        if (self.action, last.action) == (Action::Down, Action::Down)
+            && self.started_at >= network.created_at
+        {
+            if is_held {
+                return Ok(Admission::Wait);
+            }
+            if last.error.is_none() && last.ended_at.is_some_and(|end| end > self.started_at) {
+                return Ok(Admission::Joined);
+            }
+        }
+        if self.started_at < last.started_at || last.id == self.id {
+            return Err(Error::superseded(format!(
+                "this run started at {}, and a later `{}` of {name} has been accepted since; \
+                 nothing was changed",
+                self.started_at, last.action
+            )));
+        }
+        if is_held && self.action != Action::Down {
+            return Ok(Admission::Wait);
+        }
+        match (self.action, network.phase) {
+            (Action::Up, phase) if phase.is_over() && self.network_id.is_some() => {
+                Err(Error::superseded(format!(
+                    "the network {name} ({}) has been {phase}; run `up` again, without \
+                     `networkId`, to build a new one",
+                    network.id
+                )))
+            }
+            (Action::Up, Phase::Deleted) | (_, Phase::Released) => Ok(Admission::Vacant),
+            _ => Ok(Admission::Take),
+        }
+    }
+
+    /// The record of this run as the successor of `last`.
+    pub fn accepted(&self, last: Option<&Run>, now: Timestamp) -> Run {
+        Run {
+            id: self.id.clone(),
+            action: self.action,
+            fence: last.map_or(0, |last| last.fence) + 1,
+            started_at: self.started_at,
+            accepted_at: now,
+            ended_at: None,
+            error: None,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Blockers that are the network itself: gateways, groups, subnets and tables.
+
+use super::{Blocker, Thing, command::Aws, marks};
+use crate::{
+    ResourceId, listing,
+    resource::{Detail, Life, Resource},
+    survey::{SecurityGroup, Survey},
+};
+
+pub(super) fn blockers(survey: &Survey, aws: &Aws) -> Vec<Blocker> {
+    let mut all: Vec<Blocker> = survey.resources.iter().filter_map(|r| resource(r, aws)).collect();
+    for group in &survey.groups {
+        all.extend(rules(group, survey, aws));
+        if !group.is_default() {
+            all.push(security_group(group, aws));
+        }
+    }
+    for acl in &survey.network_acls {
+        let remove = aws.run("ec2 delete-network-acl", &[("network-acl-id", acl.id.as_str())]);
+        all.push(
+            Blocker::new(Thing::NetworkAcl, acl.id.as_str(), &acl.tags).removed_by(vec![remove]),
+        );
+    }
+    all
+}
+
+fn resource(resource: &Resource, aws: &Aws) -> Option<Blocker> {
+    let id = resource.id.as_str();
+    let new = |kind| Blocker::new(kind, id, &resource.tags);
+    let delete =
+        |noun: &str| aws.run(&format!("ec2 delete-{noun}"), &[(&format!("{noun}-id"), id)]);
+    Some(match &resource.detail {
+        Detail::Address { .. } => return None,
+        Detail::RouteTable(table) if table.is_main => return None,
+        Detail::Vpc { .. } => new(Thing::Vpc).removed_by(vec![delete("vpc")]),
+        Detail::Subnet { .. } => new(Thing::Subnet).removed_by(vec![delete("subnet")]),
+        Detail::RouteTable(table) => {
+            // A subnet's association goes with the subnet. A gateway's does not.
+            let edges = table.associations.iter().filter(|link| link.subnet.is_none());
+            let unlink =
+                |id: &str| aws.run("ec2 disassociate-route-table", &[("association-id", id)]);
+            let commands =
+                edges.map(|link| unlink(link.id.as_str())).chain([delete("route-table")]);
+            new(Thing::RouteTable).removed_by(commands.collect())
+        }
+        Detail::InternetGateway => {
+            let ids = [("internet-gateway-id", id), ("vpc-id", resource.vpc.as_ref()?.as_str())];
+            let detach = aws.run("ec2 detach-internet-gateway", &ids);
+            new(Thing::InternetGateway).removed_by(vec![detach, delete("internet-gateway")])
+        }
+        Detail::NatGateway { subnet, addresses, .. } => {
+            let wait = aws.run("ec2 wait nat-gateway-deleted", &[("nat-gateway-ids", id)]);
+            let is_leaving = resource.life == Life::Leaving;
+            let blocker = new(Thing::NatGateway).within(subnet).going(
+                is_leaving,
+                vec![delete("nat-gateway")],
+                Some(wait),
+            );
+            match &addresses[..] {
+                [] => blocker,
+                ids => blocker.noting(&format!("{} goes on billing until released", listing(ids))),
+            }
+        }
+    })
+}
+
+/// EKS deletes its own group with the cluster if it can, so it may be gone when its turn comes.
+fn if_still_there(group: &SecurityGroup, command: String, aws: &Aws) -> String {
+    if group.tags.contains_key("aws:eks:cluster-name") {
+        aws.unless_gone("group", "SecurityGroups", group.id.as_str(), &command)
+    } else {
+        command
+    }
+}
+
+/// The rules of `group` that keep other groups in this VPC from being deleted.
+fn rules(group: &SecurityGroup, survey: &Survey, aws: &Aws) -> Option<Blocker> {
+    let is_deletable =
+        |id: &ResourceId| survey.groups.iter().any(|g| g.id == *id && !g.is_default());
+    let citations: Vec<_> = group.citations.iter().filter(|c| is_deletable(&c.cited)).collect();
+    if citations.is_empty() {
+        return None;
+    }
+    let commands = citations.iter().map(|citation| {
+        let direction = if citation.is_egress { "egress" } else { "ingress" };
+        let ids =
+            [("group-id", group.id.as_str()), ("security-group-rule-ids", citation.rule.as_str())];
+        if_still_there(group, aws.run(&format!("ec2 revoke-security-group-{direction}"), &ids), aws)
+    });
+    let cited: std::collections::BTreeSet<_> = citations.iter().map(|c| &c.cited).collect();
+    let blocker =
+        Blocker::new(Thing::GroupRules, group.id.as_str(), &group.tags).named(&group.name);
+    Some(blocker.noting(&format!("they cite {}", listing(cited))).removed_by(commands.collect()))
+}
+
+fn security_group(group: &SecurityGroup, aws: &Aws) -> Blocker {
+    let remove = aws.run("ec2 delete-security-group", &[("group-id", group.id.as_str())]);
+    let blocker = Blocker::new(Thing::SecurityGroup, group.id.as_str(), &group.tags)
+        .named(&group.name)
+        .removed_by(vec![if_still_there(group, remove, aws)]);
+    match marks::guardduty(&group.tags, group.name.starts_with("GuardDutyManagedSecurityGroup-")) {
+        Some(mark) => Blocker { mark: Some(mark), ..blocker.owned_by("GuardDuty") },
+        None => blocker,
+    }
+}

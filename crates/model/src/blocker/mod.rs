@@ -1,0 +1,242 @@
+//! What keeps a VPC from being deleted, whose each such thing is, and what teardown may do about it.
+
+mod command;
+mod fabric;
+mod interfaces;
+mod marks;
+mod services;
+mod verdict;
+mod workloads;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use verdict::{Verdict, judge};
+
+use self::{command::Aws, marks::Mark};
+use crate::{Kind, Region, ResourceId, survey::Survey, tags::Tags};
+
+/// A kind of blocker, in an order in which they can be removed.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Thing {
+    #[strum(to_string = "Auto Scaling group")]
+    ScalingGroup,
+    Instance,
+    #[strum(to_string = "EKS cluster")]
+    Cluster,
+    #[strum(to_string = "Lambda function")]
+    Function,
+    #[strum(to_string = "EFS mount target")]
+    MountTarget,
+    #[strum(to_string = "classic load balancer")]
+    ClassicLoadBalancer,
+    #[strum(to_string = "load balancer")]
+    LoadBalancer,
+    #[strum(to_string = "target group")]
+    TargetGroup,
+    Endpoint,
+    #[strum(to_string = "NAT gateway")]
+    NatGateway,
+    #[strum(to_string = "transit gateway attachment")]
+    TransitAttachment,
+    #[strum(to_string = "peering connection")]
+    Peering,
+    Interface,
+    Address,
+    #[strum(to_string = "rules of")]
+    GroupRules,
+    #[strum(to_string = "security group")]
+    SecurityGroup,
+    Subnet,
+    #[strum(to_string = "network ACL")]
+    NetworkAcl,
+    #[strum(to_string = "route table")]
+    RouteTable,
+    #[strum(to_string = "VPN gateway")]
+    VpnGateway,
+    #[strum(to_string = "egress-only gateway")]
+    EgressOnlyGateway,
+    #[strum(to_string = "internet gateway")]
+    InternetGateway,
+    #[strum(to_string = "VPC")]
+    Vpc,
+}
+
+impl From<Kind> for Thing {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::NatGateway => Self::NatGateway,
+            Kind::Address => Self::Address,
+            Kind::Subnet => Self::Subnet,
+            Kind::RouteTable => Self::RouteTable,
+            Kind::InternetGateway => Self::InternetGateway,
+            Kind::Vpc => Self::Vpc,
+        }
+    }
+}
+
+/// Whether a blocker will go by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Fate {
+    /// Somebody has to remove it.
+    Stays,
+    /// It is on its way out.
+    Leaving,
+    /// It goes once its parent in the tree has gone.
+    WithParent,
+}
+
+/// One thing that keeps a VPC from being deleted. Its text is safe to print.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Blocker {
+    /// What it is.
+    pub kind: Thing,
+    /// Its id, name or ARN, as its service wants it.
+    pub id: ResourceId,
+    /// Its id and name, for people.
+    pub label: String,
+    /// Whose it is.
+    pub owner: String,
+    /// Whether it will go by itself.
+    pub fate: Fate,
+    /// What else there is to know: how long it takes, or what to do where no command is known.
+    pub note: Option<String>,
+    /// The shell commands that remove it or wait for it. See [`in_order`] for when to run them.
+    pub commands: Vec<String>,
+    /// What goes with it.
+    pub children: Vec<Blocker>,
+    /// The subnets that it is in or cites.
+    #[serde(skip)]
+    subnets: Vec<ResourceId>,
+    #[serde(skip)]
+    tags: Tags,
+    #[serde(skip)]
+    mark: Option<Mark>,
+    /// Only its owner can delete it, or its owner has asked that nobody should.
+    #[serde(skip)]
+    is_guarded: bool,
+}
+
+/// Everything that keeps the surveyed VPC from being deleted, and last the VPC itself.
+pub fn blockers(survey: &Survey, region: &Region) -> Vec<Blocker> {
+    let aws = Aws::new(region);
+    let mut all = workloads::blockers(survey, &aws);
+    all.extend(services::blockers(survey, &aws));
+    all.extend(fabric::blockers(survey, &aws));
+    interfaces::add(&mut all, survey, &aws);
+    all.sort_by(|a, b| (a.kind, &a.id).cmp(&(b.kind, &b.id)));
+    all
+}
+
+/// The blockers of a tree that have commands, in an order in which those work. Interfaces come in
+/// their own turn, not their parents', so that all parents are on their way out before any wait.
+pub fn in_order(tree: &[Blocker]) -> Vec<&Blocker> {
+    let mut all: Vec<&Blocker> = tree.iter().collect();
+    all.extend(tree.iter().flat_map(|blocker| in_order(&blocker.children)));
+    all.retain(|blocker| !blocker.commands.is_empty());
+    all.sort_by_key(|blocker| blocker.kind);
+    all
+}
+
+impl Blocker {
+    /// A blocker that stays, with the owner that its tags tell of.
+    fn new(kind: Thing, id: &str, tags: &Tags) -> Self {
+        let mark = marks::read(tags);
+        Self {
+            kind,
+            id: id.into(),
+            label: printable(id),
+            owner: printable(&marks::owner(tags, mark.as_ref())),
+            fate: Fate::Stays,
+            note: None,
+            commands: Vec::new(),
+            children: Vec::new(),
+            subnets: Vec::new(),
+            tags: tags.clone(),
+            mark,
+            is_guarded: false,
+        }
+        .named(tags.get("Name").map_or("", String::as_str))
+    }
+
+    fn named(mut self, name: &str) -> Self {
+        let id = self.id.as_str();
+        if id.starts_with("arn:") && !name.is_empty() {
+            self.label = printable(name);
+        } else if !name.is_empty() && name != id {
+            self.label = printable(&format!("{id} ({name})"));
+        }
+        self
+    }
+
+    fn owned_by(mut self, owner: &str) -> Self {
+        self.owner = printable(owner);
+        self
+    }
+
+    fn noting(mut self, note: &str) -> Self {
+        self.note = Some(printable(note));
+        self
+    }
+
+    fn within<'a>(mut self, subnets: impl IntoIterator<Item = &'a ResourceId>) -> Self {
+        self.subnets = subnets.into_iter().cloned().collect();
+        self
+    }
+
+    /// Sets how it goes: by the `remove` commands unless it is leaving already, then by `wait`.
+    fn going(mut self, is_leaving: bool, remove: Vec<String>, wait: Option<String>) -> Self {
+        if is_leaving {
+            self.fate = Fate::Leaving;
+        } else {
+            self.commands = remove;
+        }
+        self.commands.extend(wait);
+        self
+    }
+
+    fn removed_by(self, commands: Vec<String>) -> Self {
+        self.going(false, commands, None)
+    }
+
+    fn adopt(&mut self, child: Self) {
+        self.children.push(Self { fate: Fate::WithParent, ..child });
+    }
+
+    /// Whether it, or anything that goes with it, is in `subnet` or cites it.
+    pub fn uses(&self, subnet: &ResourceId) -> bool {
+        self.subnets.contains(subnet) || self.children.iter().any(|child| child.uses(subnet))
+    }
+}
+
+impl fmt::Display for Blocker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} [{}]", self.kind, self.label, self.owner)
+    }
+}
+
+/// Other people's text, with whatever a terminal would act on spelt out.
+fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for c in text.chars() {
+        if is_unprintable(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Control characters, and those that reorder the text around them.
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

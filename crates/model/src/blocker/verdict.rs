@@ -1,0 +1,89 @@
+//! The ownership rules: what teardown may do about each blocker of a VPC that we created.
+
+use super::{Blocker, Fate, Thing, blockers, printable};
+use crate::{
+    record::State,
+    spec::{CapaPolicy, InstancePolicy},
+    survey::Survey,
+};
+
+/// What teardown makes of a blocker.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// We created it, or it goes with something that we did.
+    Ours,
+    /// Somebody lives here. Nothing may be deleted.
+    Occupant,
+    /// An occupant on its way out. Nothing may be deleted yet: it may still need egress.
+    Departing,
+    /// The cluster's instance, on this evidence, which the spec allows us to terminate.
+    Stray(String),
+    /// The cluster's or an add-on's, on this evidence. It may go once no occupant remains.
+    Leftover(String),
+    /// It will go without our help.
+    Leaving,
+    /// Somebody else's, and in the way. All else may be deleted around it.
+    Foreign,
+    /// Somebody else's, and not in the way.
+    Bystander,
+}
+
+/// Judges every blocker in the survey of a network's VPC.
+pub fn judge(state: &State, survey: &Survey) -> Vec<(Blocker, Verdict)> {
+    let judged = |blocker: Blocker| {
+        let verdict = verdict(state, &blocker);
+        (blocker, verdict)
+    };
+    blockers(survey, &state.network.region).into_iter().map(judged).collect()
+}
+
+fn verdict(state: &State, blocker: &Blocker) -> Verdict {
+    let spec = &state.network.spec;
+    if state.slot_of(&blocker.id, &blocker.tags).is_some() {
+        return Verdict::Ours;
+    }
+    let mark = blocker.mark.as_ref().filter(|mark| {
+        !blocker.is_guarded
+            && mark.cluster.as_ref().is_none_or(|name| name == spec.cluster().as_str())
+    });
+    let evidence = mark.map(|mark| printable(&mark.evidence));
+    let is_leaving = blocker.fate == Fate::Leaving;
+    let is_awaited =
+        mark.is_some_and(|mark| mark.is_capa) && spec.teardown.capa == CapaPolicy::Wait;
+
+    let unless_leftover = match blocker.kind {
+        Thing::Cluster | Thing::ScalingGroup | Thing::Instance if is_leaving => {
+            return Verdict::Departing;
+        }
+        Thing::Instance if spec.teardown.instances == InstancePolicy::Terminate => {
+            return evidence.map_or(Verdict::Occupant, Verdict::Stray);
+        }
+        _ if is_leaving => return Verdict::Leaving,
+        Thing::Cluster
+        | Thing::ScalingGroup
+        | Thing::Instance
+        | Thing::Function
+        | Thing::MountTarget
+        | Thing::NatGateway
+        | Thing::TransitAttachment => return Verdict::Occupant,
+        // Rules follow their group, which has a verdict of its own.
+        Thing::GroupRules => return Verdict::Ours,
+        Thing::Peering
+        | Thing::Address
+        | Thing::Subnet
+        | Thing::NetworkAcl
+        | Thing::RouteTable
+        | Thing::VpnGateway
+        | Thing::EgressOnlyGateway
+        | Thing::InternetGateway
+        | Thing::Vpc => return Verdict::Foreign,
+
+        Thing::Endpoint if blocker.subnets.is_empty() => Verdict::Foreign,
+        Thing::ClassicLoadBalancer | Thing::LoadBalancer | Thing::Endpoint | Thing::Interface => {
+            Verdict::Occupant
+        }
+        Thing::SecurityGroup => Verdict::Foreign,
+        Thing::TargetGroup => Verdict::Bystander,
+    };
+    if is_awaited { Verdict::Leaving } else { evidence.map_or(unless_leftover, Verdict::Leftover) }
+}

@@ -1,0 +1,99 @@
+//! Blockers that run something: clusters, Auto Scaling groups, instances and functions.
+
+use super::{Blocker, Fate, Thing, command::Aws};
+use crate::{
+    survey::{Cluster, Function, Instance, ScalingGroup, Survey},
+    tags::Tags,
+};
+
+pub(super) fn blockers(survey: &Survey, aws: &Aws) -> Vec<Blocker> {
+    let mut all: Vec<Blocker> = survey.clusters.iter().map(|c| cluster(c, aws)).collect();
+    all.extend(survey.scaling_groups.iter().map(|group| scaling_group(group, aws)));
+    all.extend(survey.functions.iter().map(|f| function(f, aws)));
+
+    for found in survey.instances.iter().filter(|instance| instance.state != "terminated") {
+        let blocker = instance(found, aws);
+        let group = survey.scaling_groups.iter().find(|group| group.instances.contains(&found.id));
+        let cluster = blocker.mark.as_ref().and_then(|mark| mark.cluster.as_deref());
+        let parent = match (group, &found.operator) {
+            (Some(group), _) => Some((Thing::ScalingGroup, group.name.as_str())),
+            (None, Some(_)) => cluster.map(|name| (Thing::Cluster, name)),
+            (None, None) => None,
+        };
+        match all.iter_mut().find(|other| Some((other.kind, other.id.as_str())) == parent) {
+            Some(parent) => {
+                parent.commands.push(wait_for_instance(found, aws));
+                parent.adopt(blocker.removed_by(Vec::new()));
+            }
+            None => all.push(blocker),
+        }
+    }
+    all
+}
+
+fn cluster(cluster: &Cluster, aws: &Aws) -> Blocker {
+    let name = [("name", cluster.name.as_str())];
+    let mut remove = Vec::new();
+    for profile in &cluster.fargate_profiles {
+        let profile = [("cluster-name", cluster.name.as_str()), ("fargate-profile-name", profile)];
+        remove.push(aws.run("eks delete-fargate-profile", &profile));
+        remove.push(aws.run("eks wait fargate-profile-deleted", &profile));
+    }
+    if cluster.is_protected {
+        remove.push(aws.run("eks update-cluster-config --no-deletion-protection", &name));
+        remove.push(aws.run("eks wait cluster-active", &name));
+    }
+    remove.push(aws.run("eks delete-cluster", &name));
+    let blocker = Blocker::new(Thing::Cluster, &cluster.name, &Tags::new())
+        .owned_by(&format!("cluster {}", cluster.name))
+        .within(&cluster.subnets)
+        .going(cluster.is_deleting, remove, Some(aws.run("eks wait cluster-deleted", &name)));
+    if cluster.is_protected { blocker.noting("deletion protection is on") } else { blocker }
+}
+
+fn scaling_group(group: &ScalingGroup, aws: &Aws) -> Blocker {
+    let blocker =
+        Blocker::new(Thing::ScalingGroup, &group.name, &group.tags).within(&group.subnets);
+    // EKS would bring back a managed node group's, and keeps the cluster while the node group stands.
+    if let (Some(cluster), Some(node_group)) =
+        (group.tags.get("eks:cluster-name"), group.tags.get("eks:nodegroup-name"))
+        && !group.is_deleting
+    {
+        let names = [("cluster-name", cluster.as_str()), ("nodegroup-name", node_group)];
+        let commands = ["eks delete-nodegroup", "eks wait nodegroup-deleted"];
+        return blocker.removed_by(commands.map(|words| aws.run(words, &names)).to_vec());
+    }
+    let name = [("auto-scaling-group-name", group.name.as_str())];
+    let remove = aws.run("autoscaling delete-auto-scaling-group --force-delete", &name);
+    blocker.going(group.is_deleting, vec![remove], None)
+}
+
+fn wait_for_instance(instance: &Instance, aws: &Aws) -> String {
+    aws.run("ec2 wait instance-terminated", &[("instance-ids", instance.id.as_str())])
+}
+
+fn instance(instance: &Instance, aws: &Aws) -> Blocker {
+    let is_leaving = instance.state == "shutting-down";
+    let blocker = Blocker::new(Thing::Instance, instance.id.as_str(), &instance.tags)
+        .within(&instance.subnet);
+    if let Some(operator) = instance.operator.as_ref().filter(|_| !is_leaving) {
+        let note = format!("managed by {operator}, which alone can terminate it");
+        return Blocker { is_guarded: true, ..blocker.noting(&note) };
+    }
+    let remove = aws.run("ec2 terminate-instances", &[("instance-ids", instance.id.as_str())]);
+    let blocker = blocker.going(is_leaving, vec![remove], Some(wait_for_instance(instance, aws)));
+    if blocker.fate == Fate::Stays { blocker.noting(&instance.state) } else { blocker }
+}
+
+fn function(function: &Function, aws: &Aws) -> Blocker {
+    let name = ("function-name", function.name.as_str());
+    let remove = if let Some(version) = &function.version {
+        // A published version cannot be changed.
+        aws.run("lambda delete-function", &[name, ("qualifier", version)])
+    } else {
+        let no_vpc = ("vpc-config", "SubnetIds=[],SecurityGroupIds=[]");
+        aws.run("lambda update-function-configuration", &[name, no_vpc])
+    };
+    let blocker = Blocker::new(Thing::Function, &function.id(), &Tags::new());
+    blocker.within(&function.subnets).removed_by(vec![remove])
+}

@@ -1,0 +1,182 @@
+//! Names and identifiers, each its own type so that one cannot stand in for another.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+use ulid::Ulid;
+
+macro_rules! text {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        pub struct $name(String);
+
+        impl $name {
+            /// The text itself.
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    };
+}
+
+/// Text that a user supplies, which must pass `$valid`.
+macro_rules! checked {
+    ($(#[$doc:meta])* $name:ident, $valid:expr, $allowed:expr) => {
+        text!($(#[$doc])* $name);
+
+        impl FromStr for $name {
+            type Err = &'static str;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                let valid: fn(&str) -> bool = $valid;
+                valid(text).then(|| Self(text.to_owned())).ok_or($allowed)
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                let text = String::deserialize(from)
+                    .map_err(|_| serde::de::Error::custom(concat!($allowed, ", as a string")))?;
+                text.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+
+/// Text that AWS or an engine hands out, which is taken as it comes.
+macro_rules! opaque {
+    ($(#[$doc:meta])* $name:ident) => {
+        text!($(#[$doc])* #[derive(Deserialize)] $name);
+
+        impl From<&str> for $name {
+            fn from(text: &str) -> Self {
+                Self(text.to_owned())
+            }
+        }
+    };
+}
+
+macro_rules! generated {
+    ($($name:ident),+) => {$(
+        impl $name {
+            /// A value that has never been used before.
+            pub fn generate() -> Self {
+                Self(Ulid::generate().to_string())
+            }
+        }
+    )+};
+}
+
+fn is_label(text: &str) -> bool {
+    text.len() <= 100
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
+}
+
+fn is_region(text: &str) -> bool {
+    let is_word = |part: &&str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_lowercase());
+    let parts: Vec<&str> = text.split('-').collect();
+    matches!(parts.split_last(), Some((number, words))
+        if text.len() <= 32
+            && words.len() >= 2
+            && words.iter().all(is_word)
+            && !number.is_empty()
+            && number.bytes().all(|b| b.is_ascii_digit()))
+}
+
+checked!(
+    /// The name of a network or a cluster: whatever EKS accepts. It holds no filter wildcard.
+    Name,
+    is_label,
+    "expected 1 to 100 letters, digits, `-` and `_`, starting with a letter or digit"
+);
+checked!(
+    /// The name of a subnet within its network.
+    SubnetName,
+    is_label,
+    "expected 1 to 100 letters, digits, `-` and `_`, starting with a letter or digit"
+);
+checked!(
+    /// One life of a network. A network made again under an old name gets a new id.
+    NetworkId,
+    |text| Ulid::from_string(text).is_ok_and(|id| id.to_string() == text),
+    "expected a network id as `vpcward status` shows it: 26 capital letters and digits"
+);
+checked!(
+    /// An AWS region.
+    Region,
+    is_region,
+    "expected a region such as eu-west-1"
+);
+checked!(
+    /// An AWS account id.
+    Account,
+    |text| text.len() == 12 && text.bytes().all(|b| b.is_ascii_digit()),
+    "expected an account id of 12 digits"
+);
+opaque!(
+    /// A zone's id, such as `use1-az1`. Unlike its name, it means the same place in every account.
+    ZoneId
+);
+opaque!(
+    /// The id that AWS gave a resource.
+    ResourceId
+);
+opaque!(
+    /// One try at creating a resource: its `vpcward:attempt` tag and its client token.
+    AttemptId
+);
+opaque!(
+    /// One ledger among all that may manage networks in an account.
+    LedgerId
+);
+opaque!(
+    /// One execution of a state machine: its ARN in a stack.
+    RunId
+);
+generated!(NetworkId, AttemptId, LedgerId, RunId);
+
+impl SubnetName {
+    /// A name that the planner makes up from a role and a zone id.
+    pub(crate) fn derived(text: String) -> Self {
+        Self(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_what_eks_accepts() {
+        for good in ["a", "9_Blue-x", &"n".repeat(100)] {
+            assert!(good.parse::<Name>().is_ok(), "{good}");
+        }
+        for bad in ["", "-a", "a b", "a*", "a?", "é", "a/b", &"n".repeat(101)] {
+            assert!(bad.parse::<Name>().is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn regions_of_every_partition_are_accepted_and_zones_are_not() {
+        for good in ["eu-west-1", "us-gov-east-1", "cn-northwest-1", "eusc-de-east-1"] {
+            assert!(good.parse::<Region>().is_ok(), "{good}");
+        }
+        for bad in ["", "eu-west", "eu-west-1a", "west-1", "eu--1", "x.y/eu-west-1"] {
+            assert!(bad.parse::<Region>().is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn a_generated_network_id_reads_back() {
+        let id = NetworkId::generate();
+        assert_eq!(id.as_str().parse(), Ok(id));
+    }
+}

@@ -1,0 +1,33 @@
+//! Carves subnet ranges out of a VPC's.
+//!
+//! Private subnets, which hold the pods, take an eighth each from the bottom. Public ones take a
+//! sixty-fourth each from the top. Six zones fit, and adding one moves nothing.
+
+use ipnet::Ipv4Net;
+
+use crate::spec::Role;
+
+const SMALLEST_PREFIX: u8 = 28;
+
+pub(crate) fn overlap(a: Ipv4Net, b: Ipv4Net) -> bool {
+    a.contains(&b) || b.contains(&a)
+}
+
+/// The prefix length of a subnet of this role.
+pub(super) fn prefix_len(vpc: Ipv4Net, role: Role) -> u8 {
+    let bits = match role {
+        Role::Private => 3,
+        Role::Public => 6,
+    };
+    (vpc.prefix_len() + bits).min(SMALLEST_PREFIX)
+}
+
+/// The next range for a subnet of this role that overlaps nothing in `taken`.
+pub(super) fn carve(vpc: Ipv4Net, role: Role, taken: &[Ipv4Net]) -> Option<Ipv4Net> {
+    let blocks = vpc.subnets(prefix_len(vpc, role)).ok()?;
+    let mut free = blocks.filter(|block| !taken.iter().any(|other| overlap(*block, *other)));
+    match role {
+        Role::Private => free.next(),
+        Role::Public => free.last(),
+    }
+}

@@ -1,0 +1,137 @@
+//! The account that teardown gives of itself.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Name, NetworkId, ResourceId, Slot,
+    blocker::{Blocker, Thing, Verdict},
+    record::{Attempt, AttemptState, End, Fence, State},
+};
+
+/// What a teardown did, or for a dry run would do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Receipt {
+    /// The network's name.
+    pub name: Name,
+    /// `None` if there was no network to tear down.
+    pub network_id: Option<NetworkId>,
+    /// Our own resources.
+    pub deleted: Vec<Deleted>,
+    /// The dead cluster's resources.
+    pub leftovers: Vec<Line>,
+    /// What was come across and left alone.
+    pub kept: Vec<Line>,
+    /// How many lines were cut from the two lists above to fit an execution's output.
+    pub omitted: usize,
+    /// When all that was deleted was seen gone.
+    pub verified_at: Option<Timestamp>,
+}
+
+/// One of our own resources.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Deleted {
+    pub slot: Slot,
+    pub id: ResourceId,
+}
+
+/// A resource that we did not create.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Line {
+    /// What it is.
+    pub kind: Thing,
+    /// Its id, name or ARN.
+    pub id: ResourceId,
+    /// Whose it is.
+    pub owner: String,
+    /// The evidence on which it was removed, or the reason why it was kept.
+    pub why: String,
+}
+
+/// A line as the ledger stores it. A leftover's is written before the call that deletes it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    /// The run that wrote it.
+    pub fence: Fence,
+    /// Whether it is removed or kept.
+    pub is_removed: bool,
+    /// The resource.
+    #[serde(flatten)]
+    pub line: Line,
+}
+
+impl Entry {
+    /// What the receipt says of a blocker with this verdict, if anything.
+    pub fn of(blocker: &Blocker, verdict: &Verdict, fence: Fence) -> Option<Self> {
+        let (is_removed, why) = match verdict {
+            Verdict::Leftover(evidence) | Verdict::Stray(evidence) => (true, evidence.clone()),
+            Verdict::Bystander => (false, "it is not the cluster's, and is not in the way".into()),
+            _ => return None,
+        };
+        let Blocker { kind, id, owner, .. } = blocker;
+        let line = Line { kind: *kind, id: id.clone(), owner: owner.clone(), why };
+        Some(Self { fence, is_removed, line })
+    }
+}
+
+impl Receipt {
+    /// For a name that no network has.
+    pub fn absent(name: Name) -> Self {
+        let (deleted, leftovers, kept) = Default::default();
+        Self { name, network_id: None, deleted, leftovers, kept, omitted: 0, verified_at: None }
+    }
+
+    /// What the network's teardown has done so far.
+    pub fn of(state: &State) -> Self {
+        let teardown = state.network.teardown.as_ref();
+        let counts = |fence: Fence| teardown.is_some_and(|teardown| fence >= teardown.since);
+        let entries = state.entries.iter().filter(|entry| counts(entry.fence)).cloned();
+        let mut receipt = Self::listing(state, entries, |attempt| match &attempt.state {
+            AttemptState::Gone { resource, end: End::Removed(by) } if counts(*by) => Some(resource),
+            _ => None,
+        });
+        receipt.verified_at = teardown.and_then(|teardown| teardown.verified_at);
+        receipt
+    }
+
+    /// What a teardown would do now, given the judged blockers of the network's VPC.
+    pub fn foreseen(state: &State, judged: &[(Blocker, Verdict)]) -> Self {
+        let entries = judged.iter().filter_map(|(blocker, verdict)| Entry::of(blocker, verdict, 0));
+        Self::listing(state, entries, Attempt::resource)
+    }
+
+    fn listing(
+        state: &State,
+        entries: impl Iterator<Item = Entry>,
+        deleted: impl Fn(&Attempt) -> Option<&ResourceId>,
+    ) -> Self {
+        let mut receipt = Self::absent(state.network.spec.name.clone());
+        receipt.network_id = Some(state.network.id.clone());
+        for record in state.slots.values() {
+            for id in record.attempts.iter().filter_map(&deleted) {
+                receipt.deleted.push(Deleted { slot: record.slot.clone(), id: id.clone() });
+            }
+        }
+        for Entry { is_removed, line, .. } in entries {
+            if is_removed { &mut receipt.leftovers } else { &mut receipt.kept }.push(line);
+        }
+        for lines in [&mut receipt.leftovers, &mut receipt.kept] {
+            lines.sort_by(|a, b| (a.kind, &a.id).cmp(&(b.kind, &b.id)));
+        }
+        receipt
+    }
+
+    /// Cut to fit the 256 KiB that an execution may output. The ledger keeps every line.
+    #[must_use]
+    pub fn abridged(mut self) -> Self {
+        const LINES: usize = 100;
+        for lines in [&mut self.leftovers, &mut self.kept] {
+            self.omitted += lines.len().saturating_sub(LINES);
+            lines.truncate(LINES);
+        }
+        self
+    }
+}

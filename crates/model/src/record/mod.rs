@@ -1,0 +1,211 @@
+//! What the ledger stores. These shapes are on users' disks and tables: add optional fields freely,
+//! and raise the ledger's format version for anything else.
+
+mod slot;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use slot::{Attempt, AttemptState, End, SlotRecord};
+
+use crate::{
+    Account, Error, LedgerId, NetworkId, Region, ResourceId, RunId, Slot,
+    inspect::Conditions,
+    outputs::Outputs,
+    plan::Plan,
+    receipt::Entry,
+    spec::Spec,
+    tags::{self, Tags},
+};
+
+/// One life of a network.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Network {
+    /// Unique to this life.
+    pub id: NetworkId,
+    /// The ledger that holds this record.
+    pub ledger: LedgerId,
+    /// Pinned at creation.
+    pub account: Account,
+    /// Pinned at creation.
+    pub region: Region,
+    /// When the run that created it started.
+    pub created_at: Timestamp,
+    /// The spec of the last accepted `up`.
+    pub spec: Spec,
+    /// The plan made from that spec.
+    pub plan: Plan,
+    /// Where it is in its life.
+    pub phase: Phase,
+    /// How each part looked when it was last verified.
+    #[serde(default)]
+    pub conditions: Conditions,
+    /// The ids that the last successful `up` verified. Cleared when teardown starts.
+    #[serde(default)]
+    pub outputs: Option<Outputs>,
+    /// Set from the first `down` on, unless an `up` follows.
+    #[serde(default)]
+    pub teardown: Option<Teardown>,
+}
+
+impl Network {
+    /// A network of which nothing has been built.
+    pub fn new(place: Place, created_at: Timestamp, spec: Spec, plan: Plan) -> Self {
+        let Place { id, ledger, account, region } = place;
+        let (phase, conditions) = (Phase::Building, Conditions::new());
+        let (outputs, teardown) = (None, None);
+        Self {
+            id,
+            ledger,
+            account,
+            region,
+            created_at,
+            spec,
+            plan,
+            phase,
+            conditions,
+            outputs,
+            teardown,
+        }
+    }
+
+    /// Refuses credentials for any account but the network's, where all would seem to be gone.
+    pub fn check_account(&self, actual: &Account) -> Result<(), Error> {
+        if self.account == *actual {
+            return Ok(());
+        }
+        Err(Error::invalid(format!(
+            "{} is in account {}, but these credentials are for {actual}; use that account's",
+            self.spec.name, self.account
+        )))
+    }
+}
+
+/// What identifies a network for all of its life.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Place {
+    pub id: NetworkId,
+    pub ledger: LedgerId,
+    pub account: Account,
+    pub region: Region,
+}
+
+/// Where a network is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Phase {
+    /// An `up` was accepted and has not succeeded.
+    Building,
+    /// Every resource and route was seen in its intended state.
+    Ready,
+    /// A `down` was accepted and has not succeeded.
+    Deleting,
+    /// Seen gone. The record stays as a tombstone.
+    Deleted,
+    /// Let go of, with its resources left standing.
+    Released,
+}
+
+impl Phase {
+    /// Whether the name is free for another network.
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Deleted | Self::Released)
+    }
+}
+
+/// The progress of a teardown, which may take several runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Teardown {
+    /// The first of those runs.
+    pub since: Fence,
+    /// How often the present run has gone back for leftovers that appeared behind it.
+    pub returns: u32,
+    /// When everything was seen gone.
+    pub verified_at: Option<Timestamp>,
+}
+
+/// Numbers a network's accepted runs. Only the highest may write.
+pub type Fence = u64;
+
+/// What a run is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Action {
+    Up,
+    Down,
+    Recover,
+    Release,
+}
+
+/// An accepted run. The last one holds the network's lease until it ends or its engine drops it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    /// The execution.
+    pub id: RunId,
+    /// What it is for.
+    pub action: Action,
+    /// Its number.
+    pub fence: Fence,
+    /// When the execution started. A redrive keeps this time.
+    pub started_at: Timestamp,
+    /// When it got the lease.
+    pub accepted_at: Timestamp,
+    /// When it gave the lease up.
+    pub ended_at: Option<Timestamp>,
+    /// Why it did not succeed.
+    pub error: Option<Error>,
+}
+
+/// All that the ledger holds about one network.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    /// The network itself.
+    pub network: Network,
+    /// The last accepted run.
+    pub run: Run,
+    /// Every slot that anything was ever attempted for.
+    pub slots: BTreeMap<Slot, SlotRecord>,
+    /// What teardown has removed or kept that is not ours.
+    pub entries: Vec<Entry>,
+}
+
+impl State {
+    /// The resource that fills `slot`.
+    pub fn resource(&self, slot: &Slot) -> Option<&ResourceId> {
+        self.slots.get(slot)?.current()?.resource()
+    }
+
+    /// The slots that hold a resource, or may yet turn out to.
+    pub fn occupied(&self, now: Timestamp) -> BTreeSet<Slot> {
+        let records = self.slots.values().filter(|record| record.is_occupied(now));
+        records.map(|record| record.slot.clone()).collect()
+    }
+
+    /// The slot for which we provably created this resource.
+    pub fn slot_of(&self, id: &ResourceId, tags: &Tags) -> Option<&Slot> {
+        let made_it = |record: &&SlotRecord| record.attempts.iter().any(|a| a.made(id, tags));
+        let record = self.slots.values().find(made_it)?;
+        self.rival_claim(tags).is_none().then_some(&record.slot)
+    }
+
+    /// The other network whose id these tags carry. Such a resource is not ours to change, whatever
+    /// the ledger says.
+    pub fn rival_claim<'a>(&self, tags: &'a Tags) -> Option<&'a str> {
+        tags.get(tags::ID).map(String::as_str).filter(|id| *id != self.network.id.as_str())
+    }
+
+    /// What the last run overcame, but its owner should know of.
+    pub fn warnings(&self) -> Vec<String> {
+        let failures = self.slots.values().flat_map(|record| record.failures(self.run.fence));
+        failures.collect()
+    }
+}

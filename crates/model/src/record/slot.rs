@@ -1,0 +1,209 @@
+//! The history of one slot: each create that was attempted for it, and what came of that.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Fence;
+use crate::{
+    AttemptId, ResourceId, Slot,
+    resource::Blueprint,
+    tags::{self, Tags},
+    timing::{CONSISTENCY, SEND_WINDOW},
+};
+
+/// How many finished attempts a slot remembers.
+const HISTORY: usize = 8;
+
+/// The history of one slot.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SlotRecord {
+    /// The slot.
+    pub slot: Slot,
+    /// Oldest first.
+    pub attempts: Vec<Attempt>,
+    /// The attempt whose resource fills the slot. Any other that has one made a twin.
+    pub current: Option<AttemptId>,
+    /// The keys of the tags that we put on it, so that one dropped from the spec can be taken off.
+    pub tag_keys: BTreeSet<String>,
+}
+
+/// One create call. It is stored before it is sent, and is an *intent* until its result is known.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attempt {
+    /// The call's `vpcward:attempt` tag, and its client token.
+    pub id: AttemptId,
+    /// The run that made the attempt.
+    pub fence: Fence,
+    /// What it asks for.
+    pub blueprint: Blueprint,
+    /// The call is never sent after this.
+    pub send_by: Timestamp,
+    /// What came of it.
+    #[serde(flatten)]
+    pub state: AttemptState,
+}
+
+/// What came of an attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "camelCase")]
+#[allow(missing_docs)]
+pub enum AttemptState {
+    /// Not known. Whatever turns up with its tag is ours, however late.
+    Open,
+    /// It made this resource, which was known to exist at that time.
+    Made { resource: ResourceId, at: Timestamp },
+    /// AWS accepted our call to delete the resource.
+    Deleting { resource: ResourceId },
+    /// The resource was seen gone.
+    Gone { resource: ResourceId, end: End },
+}
+
+/// How a resource came to be gone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum End {
+    /// This run set out to remove it, and saw it gone.
+    Removed(Fence),
+    /// Somebody else deleted it.
+    Lost,
+    /// AWS could not build it, for this reason.
+    Failed(String),
+}
+
+impl Attempt {
+    /// A new intent.
+    pub fn open(fence: Fence, blueprint: Blueprint, now: Timestamp) -> Self {
+        let (id, state) = (AttemptId::generate(), AttemptState::Open);
+        Self { id, fence, blueprint, send_by: now + SEND_WINDOW, state }
+    }
+
+    /// Whether its result is still unknown.
+    pub fn is_open(&self) -> bool {
+        self.state == AttemptState::Open
+    }
+
+    /// Whether it is open and so recent that reads may not show its result yet.
+    pub fn is_unsettled(&self, now: Timestamp) -> bool {
+        self.is_open() && now < self.send_by + CONSISTENCY
+    }
+
+    /// Its resource, unless that is unknown or gone.
+    pub fn resource(&self) -> Option<&ResourceId> {
+        match &self.state {
+            AttemptState::Made { resource, .. } | AttemptState::Deleting { resource } => {
+                Some(resource)
+            }
+            AttemptState::Open | AttemptState::Gone { .. } => None,
+        }
+    }
+
+    /// Whether it made this resource. Once an id is known, only that id counts: tags can be copied.
+    pub fn made(&self, id: &ResourceId, tags: &Tags) -> bool {
+        match &self.state {
+            AttemptState::Open => {
+                tags.get(tags::ATTEMPT).is_some_and(|tag| tag == self.id.as_str())
+            }
+            AttemptState::Made { resource, .. }
+            | AttemptState::Deleting { resource }
+            | AttemptState::Gone { resource, .. } => resource == id,
+        }
+    }
+
+    /// Whether a read that lacks its resource shows that it is gone, rather than too new to be seen.
+    pub fn absence_is_proof(&self, now: Timestamp) -> bool {
+        match &self.state {
+            AttemptState::Open => !self.is_unsettled(now),
+            AttemptState::Made { at, .. } => now >= *at + CONSISTENCY,
+            AttemptState::Deleting { .. } | AttemptState::Gone { .. } => true,
+        }
+    }
+}
+
+impl SlotRecord {
+    /// A slot for which nothing has been attempted.
+    pub fn empty(slot: Slot) -> Self {
+        Self { slot, attempts: Vec::new(), current: None, tag_keys: BTreeSet::new() }
+    }
+
+    /// The attempt whose resource fills the slot.
+    pub fn current(&self) -> Option<&Attempt> {
+        self.attempts.iter().find(|attempt| Some(&attempt.id) == self.current.as_ref())
+    }
+
+    /// Whether the slot holds a resource, or may yet turn out to.
+    pub fn is_occupied(&self, now: Timestamp) -> bool {
+        self.attempts.iter().any(|a| a.resource().is_some() || a.is_unsettled(now))
+    }
+
+    /// Whether any attempt named `address` as a NAT gateway's.
+    pub fn cites(&self, address: &ResourceId) -> bool {
+        self.attempts.iter().any(|attempt| {
+            matches!(&attempt.blueprint, Blueprint::NatGateway { address: cited, .. } if cited == address)
+        })
+    }
+
+    /// AWS's reasons for those attempts of one run that failed after they were accepted.
+    pub fn failures(&self, fence: Fence) -> impl Iterator<Item = String> {
+        self.attempts.iter().filter_map(move |attempt| match &attempt.state {
+            AttemptState::Gone { resource, end: End::Failed(why) } if attempt.fence == fence => {
+                Some(format!("{}: {resource} failed: {why}", self.slot))
+            }
+            _ => None,
+        })
+    }
+
+    /// Adds an attempt, and forgets the oldest finished ones.
+    pub fn add(&mut self, attempt: Attempt) {
+        let is_gone = |attempt: &Attempt| matches!(attempt.state, AttemptState::Gone { .. });
+        while self.attempts.iter().filter(|attempt| is_gone(attempt)).count() > HISTORY
+            && let Some(oldest) = self.attempts.iter().position(is_gone)
+        {
+            self.attempts.remove(oldest);
+        }
+        self.attempts.push(attempt);
+    }
+
+    /// Records what came of an attempt. A resource that is gone no longer fills the slot.
+    pub fn set(&mut self, id: &AttemptId, state: AttemptState) {
+        if matches!(state, AttemptState::Gone { .. }) {
+            self.current.take_if(|current| current == id);
+        }
+        if let Some(attempt) = self.attempts.iter_mut().find(|attempt| attempt.id == *id) {
+            attempt.state = state;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tag_proves_ownership_only_while_the_intent_is_open() {
+        let mut attempt = Attempt::open(1, Blueprint::Address, Timestamp::UNIX_EPOCH);
+        let tags = Tags::from([(tags::ATTEMPT.to_owned(), attempt.id.to_string())]);
+        assert!(attempt.made(&"copy".into(), &tags));
+        assert!(!attempt.made(&"copy".into(), &Tags::new()));
+
+        attempt.state = AttemptState::Made { resource: "real".into(), at: Timestamp::UNIX_EPOCH };
+        assert!(!attempt.made(&"copy".into(), &tags));
+        assert!(attempt.made(&"real".into(), &Tags::new()));
+    }
+
+    #[test]
+    fn history_is_bounded_but_open_intents_are_never_forgotten() {
+        let mut record = SlotRecord::empty(Slot::Vpc);
+        let attempt = || Attempt::open(1, Blueprint::Address, Timestamp::UNIX_EPOCH);
+        record.add(attempt());
+        for _ in 0..50 {
+            let state = AttemptState::Gone { resource: "r".into(), end: End::Lost };
+            record.add(Attempt { state, ..attempt() });
+        }
+        assert!(record.attempts[0].is_open());
+        assert_eq!(record.attempts.len(), HISTORY + 2);
+    }
+}

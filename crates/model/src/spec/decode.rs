@@ -1,0 +1,56 @@
+//! Turns JSON into typed input, with errors that name the key, the value and what is allowed.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_path_to_error::{Path, Segment};
+
+use crate::Error;
+
+pub(crate) fn decode<T: DeserializeOwned>(json: &Value) -> Result<T, Error> {
+    // Serde would take a list for a struct, field by field.
+    if !json.is_object() {
+        return Err(Error::bad_value("the input", json, "expected keys and values"));
+    }
+    serde_path_to_error::deserialize(json)
+        .map_err(|error| explain(json, error.path(), &error.inner().to_string()))
+}
+
+fn explain(json: &Value, path: &Path, complaint: &str) -> Error {
+    let key = path.to_string();
+    let key = key.escape_debug();
+    let allowed = complaint.rsplit_once(", expected ").map(|(_, allowed)| allowed);
+
+    if complaint.starts_with("unknown field") {
+        let allowed = allowed.unwrap_or("no key");
+        let hint = match path.iter().next_back() {
+            Some(Segment::Map { key }) => suggestion(key, allowed),
+            _ => String::new(),
+        };
+        return Error::invalid(format!("unknown key `{key}`: expected {allowed}{hint}"));
+    }
+    if let Some(field) = complaint.strip_prefix("missing field ") {
+        return Error::invalid(match path.iter().len() {
+            0 => format!("the key {field} is required"),
+            _ => format!("the key {field} is required in `{key}`"),
+        });
+    }
+    let value = path.iter().fold(json, |value, segment| match segment {
+        Segment::Seq { index } => &value[index],
+        Segment::Map { key } => &value[key],
+        Segment::Enum { .. } | Segment::Unknown => value,
+    });
+    match allowed {
+        Some(allowed) => Error::bad_value(key, value, format_args!("expected {allowed}")),
+        None => Error::bad_value(key, value, complaint),
+    }
+}
+
+/// The closest of the names that stand in backticks in `allowed`, if one is close.
+fn suggestion(key: &str, allowed: &str) -> String {
+    let likeness = |name: &str| strsim::jaro_winkler(&key.to_lowercase(), &name.to_lowercase());
+    let names = allowed.split('`').skip(1).step_by(2);
+    names
+        .filter(|name| likeness(name) > 0.8)
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
+}

@@ -1,0 +1,103 @@
+//! The spec's values that need more than a derived reader.
+
+use std::{fmt, str::FromStr};
+
+use ipnet::Ipv4Net;
+use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use serde_json::Value;
+
+use crate::tags::Tags;
+
+/// An IPv4 range that AWS accepts for a VPC or a subnet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Cidr(Ipv4Net);
+
+impl Cidr {
+    /// The range itself.
+    pub fn net(self) -> Ipv4Net {
+        self.0
+    }
+}
+
+impl Default for Cidr {
+    fn default() -> Self {
+        Self(Ipv4Net::new_assert([10, 0, 0, 0].into(), 16))
+    }
+}
+
+impl fmt::Display for Cidr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+const CIDR_ALLOWED: &str = "expected an IPv4 range from /16 to /28, such as 10.0.0.0/16";
+
+impl TryFrom<Ipv4Net> for Cidr {
+    type Error = String;
+
+    fn try_from(net: Ipv4Net) -> Result<Self, String> {
+        const RESERVED: [Ipv4Net; 4] = [
+            Ipv4Net::new_assert(std::net::Ipv4Addr::UNSPECIFIED, 8),
+            Ipv4Net::new_assert(std::net::Ipv4Addr::new(127, 0, 0, 0), 8),
+            Ipv4Net::new_assert(std::net::Ipv4Addr::new(169, 254, 0, 0), 16),
+            Ipv4Net::new_assert(std::net::Ipv4Addr::new(224, 0, 0, 0), 4),
+        ];
+        if !(16..=28).contains(&net.prefix_len()) {
+            return Err(CIDR_ALLOWED.to_owned());
+        }
+        // AWS would clear the host bits without a word, and a range cannot be changed afterwards.
+        if net != net.trunc() {
+            return Err(format!("it has host bits set; did you mean {}?", net.trunc()));
+        }
+        match RESERVED.iter().find(|reserved| reserved.contains(&net)) {
+            Some(reserved) => Err(format!("AWS allows no range inside {reserved}")),
+            None => Ok(Self(net)),
+        }
+    }
+}
+
+impl FromStr for Cidr {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse::<Ipv4Net>().map_err(|_| CIDR_ALLOWED)?.try_into()
+    }
+}
+
+impl<'de> Deserialize<'de> for Cidr {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(from).map_err(|_| D::Error::custom(CIDR_ALLOWED))?;
+        text.parse().map_err(D::Error::custom)
+    }
+}
+
+/// Which zones get subnets.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a count from 1 to 6, or a list of zone names or ids")]
+pub enum Zones {
+    /// This many, chosen by id.
+    Count(usize),
+    /// These, by name or id.
+    Listed(Vec<String>),
+}
+
+/// Tag values are text, but YAML reads an unquoted `1` or `true` as something else. Fractions are
+/// refused, because `1.10` would come back as `1.1`.
+pub(super) fn tags<'de, D: Deserializer<'de>>(from: D) -> Result<Tags, D::Error> {
+    struct Text(String);
+
+    impl<'de> Deserialize<'de> for Text {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            match Value::deserialize(from)? {
+                Value::String(text) => Ok(Self(text)),
+                Value::Bool(value) => Ok(Self(value.to_string())),
+                Value::Number(number) if !number.is_f64() => Ok(Self(number.to_string())),
+                _ => Err(D::Error::custom("expected text; put the value in quotes")),
+            }
+        }
+    }
+
+    let tags = std::collections::BTreeMap::<String, Text>::deserialize(from)?;
+    Ok(tags.into_iter().map(|(key, Text(value))| (key, value)).collect())
+}

@@ -1,0 +1,168 @@
+//! Everything that is in, or tied to, one VPC, as AWS reported it.
+#![allow(missing_docs, reason = "the fields are AWS's own")]
+
+use crate::{ResourceId, resource::Resource, tags::Tags};
+
+/// Everything that is in, or tied to, one VPC. What is gone but still listed is left out, except
+/// for terminated instances that an interface still names.
+#[derive(Clone, Debug, Default)]
+pub struct Survey {
+    pub clusters: Vec<Cluster>,
+    pub scaling_groups: Vec<ScalingGroup>,
+    pub instances: Vec<Instance>,
+    pub functions: Vec<Function>,
+    pub balancers: Vec<Balancer>,
+    pub target_groups: Vec<TargetGroup>,
+    pub endpoints: Vec<Endpoint>,
+    pub interfaces: Vec<Interface>,
+    pub groups: Vec<SecurityGroup>,
+    pub links: Vec<Link>,
+    pub network_acls: Vec<NetworkAcl>,
+    /// The VPC itself, and what it holds of the kinds that vpcward creates.
+    pub resources: Vec<Resource>,
+}
+
+/// An EKS cluster.
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    pub name: String,
+    pub is_deleting: bool,
+    pub is_protected: bool,
+    pub subnets: Vec<ResourceId>,
+    pub fargate_profiles: Vec<String>,
+}
+
+/// An Auto Scaling group.
+#[derive(Clone, Debug, Default)]
+pub struct ScalingGroup {
+    pub name: String,
+    pub is_deleting: bool,
+    pub subnets: Vec<ResourceId>,
+    pub instances: Vec<ResourceId>,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub id: ResourceId,
+    /// As EC2 spells it.
+    pub state: String,
+    pub subnet: Option<ResourceId>,
+    /// The AWS service that manages it, and alone can terminate it.
+    pub operator: Option<String>,
+    pub tags: Tags,
+}
+
+/// One version of a Lambda function that is connected to the VPC.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    /// `None` for the unpublished one.
+    pub version: Option<String>,
+    pub subnets: Vec<ResourceId>,
+}
+
+impl Function {
+    /// Its name, qualified by its version.
+    pub(crate) fn id(&self) -> String {
+        match &self.version {
+            Some(version) => format!("{}:{version}", self.name),
+            None => self.name.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Balancer {
+    /// The name of a classic balancer, the ARN of any other.
+    pub id: ResourceId,
+    pub name: String,
+    pub is_classic: bool,
+    pub is_protected: bool,
+    pub subnets: Vec<ResourceId>,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug)]
+pub struct TargetGroup {
+    pub arn: ResourceId,
+    pub name: String,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug)]
+pub struct Endpoint {
+    pub id: ResourceId,
+    pub service: String,
+    pub is_deleting: bool,
+    pub subnets: Vec<ResourceId>,
+    pub interfaces: Vec<ResourceId>,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug)]
+pub struct Interface {
+    pub id: ResourceId,
+    pub subnet: Option<ResourceId>,
+    /// As EC2 spells it.
+    pub interface_type: String,
+    pub description: String,
+    /// Its status is `available`: nothing uses it, and it can be deleted.
+    pub is_detached: bool,
+    /// Who made it on the account's behalf.
+    pub requester: Option<String>,
+    pub instance: Option<ResourceId>,
+    pub goes_with_instance: bool,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug)]
+pub struct SecurityGroup {
+    pub id: ResourceId,
+    pub name: String,
+    /// Its rules that cite another group.
+    pub citations: Vec<Citation>,
+    pub tags: Tags,
+}
+
+impl SecurityGroup {
+    /// Whether it came with the VPC, and goes with it.
+    pub fn is_default(&self) -> bool {
+        self.name == "default"
+    }
+}
+
+/// A rule that cites another group, which cannot be deleted while the rule stands.
+#[derive(Clone, Debug)]
+pub struct Citation {
+    pub rule: ResourceId,
+    pub cited: ResourceId,
+    pub is_egress: bool,
+}
+
+/// A tie from the VPC to another network.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub kind: LinkKind,
+    pub id: ResourceId,
+    /// What is at the other end.
+    pub peer: Option<String>,
+    pub is_leaving: bool,
+    pub subnets: Vec<ResourceId>,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkKind {
+    TransitAttachment,
+    Peering,
+    VpnGateway,
+    EgressOnlyGateway,
+}
+
+/// A network ACL other than the default one.
+#[derive(Clone, Debug)]
+pub struct NetworkAcl {
+    pub id: ResourceId,
+    pub tags: Tags,
+}

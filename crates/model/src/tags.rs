@@ -1,0 +1,71 @@
+//! The tags that vpcward writes.
+
+use std::collections::BTreeMap;
+
+use crate::{AttemptId, Slot, record::Network, spec::Role};
+
+/// Tags by key.
+pub type Tags = BTreeMap<String, String>;
+
+/// What the keys of our own tags start with.
+pub const PREFIX: &str = "vpcward:";
+/// The network's name.
+pub const NETWORK: &str = "vpcward:network";
+/// The id of this life of the network.
+pub const ID: &str = "vpcward:id";
+/// The ledger that records the resource.
+pub const LEDGER: &str = "vpcward:ledger";
+/// The slot that the resource was made for.
+pub const SLOT: &str = "vpcward:slot";
+/// The attempt that made the resource.
+pub const ATTEMPT: &str = "vpcward:attempt";
+
+/// Followed by a cluster's name.
+pub(crate) const CLUSTER_PREFIX: &str = "kubernetes.io/cluster/";
+
+/// The tag by which load balancer controllers choose subnets of this role.
+pub(crate) fn role_key(role: Role) -> &'static str {
+    match role {
+        Role::Public => "kubernetes.io/role/elb",
+        Role::Private => "kubernetes.io/role/internal-elb",
+    }
+}
+
+/// The `Name` tag, unless the user sets one.
+pub(crate) fn default_name(network: &crate::Name, slot: &Slot) -> String {
+    match slot {
+        Slot::Vpc => network.to_string(),
+        _ => format!("{network}/{slot}"),
+    }
+}
+
+/// Every tag that the resource in `slot` is to carry. The user's win over all but our own.
+pub fn wanted(network: &Network, slot: &Slot, attempt: &AttemptId) -> Tags {
+    let spec = &network.spec;
+    let subnet = network.plan.subnets.iter().find(|subnet| subnet.slot() == *slot);
+
+    let mut tags = Tags::from([("Name".to_owned(), default_name(&spec.name, slot))]);
+    if let Some(subnet) = subnet {
+        tags.insert(role_key(subnet.role).to_owned(), "1".to_owned());
+        // Never `owned`, which would invite the cluster's controllers to delete the subnet.
+        tags.insert(format!("{CLUSTER_PREFIX}{}", spec.cluster()), "shared".to_owned());
+    }
+    tags.extend(spec.tags.clone());
+    tags.extend(subnet.into_iter().flat_map(|subnet| subnet.tags.clone()));
+    let own = [
+        (NETWORK, spec.name.to_string()),
+        (ID, network.id.to_string()),
+        (LEDGER, network.ledger.to_string()),
+        (SLOT, slot.to_string()),
+        (ATTEMPT, attempt.to_string()),
+    ];
+    tags.extend(own.map(|(key, value)| (key.to_owned(), value)));
+    tags
+}
+
+/// Those of `wanted` that `actual` lacks or has with another value. Other tags are not our business.
+pub fn missing(wanted: &Tags, actual: &Tags) -> Tags {
+    let mut missing = wanted.clone();
+    missing.retain(|key, value| actual.get(key) != Some(value));
+    missing
+}
