@@ -31,9 +31,6 @@ pub struct Failure {
 
 impl Failure {
     pub(crate) fn new(error: &str, cause: impl Into<String>) -> Self {
-        Self {
-            error: error.to_owned(),
-            cause: cause.into(),
-        }
+        Self { error: error.to_owned(), cause: cause.into() }
     }
 }

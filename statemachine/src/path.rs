@@ -102,10 +102,7 @@ impl Path {
     ) -> Result<T, Failure> {
         let value = self.read(data, context)?;
         convert(&value).ok_or_else(|| {
-            context.failure(
-                RUNTIME,
-                &format!("`{self}` must be {expected}, but is {value}"),
-            )
+            context.failure(RUNTIME, &format!("`{self}` must be {expected}, but is {value}"))
         })
     }
 
@@ -120,11 +117,7 @@ impl Path {
 
 impl Default for Path {
     fn default() -> Self {
-        Self {
-            text: "$".to_owned(),
-            root: Root::Data,
-            steps: Vec::new(),
-        }
+        Self { text: "$".to_owned(), root: Root::Data, steps: Vec::new() }
     }
 }
 
@@ -206,18 +199,12 @@ impl ResultPath {
         let Some(path) = &self.0 else {
             return Ok(merged);
         };
-        let slot = path
-            .steps
-            .iter()
-            .try_fold(&mut merged, |value, step| match step {
-                Step::Field(name) => Some(
-                    value
-                        .as_object_mut()?
-                        .entry(name)
-                        .or_insert_with(|| Map::new().into()),
-                ),
-                Step::Index(index) => value.get_mut(index),
-            });
+        let slot = path.steps.iter().try_fold(&mut merged, |value, step| match step {
+            Step::Field(name) => {
+                Some(value.as_object_mut()?.entry(name).or_insert_with(|| Map::new().into()))
+            }
+            Step::Index(index) => value.get_mut(index),
+        });
         *slot.ok_or_else(|| {
             let problem = format!("the input has no place for a result at `{path}`");
             context.failure(RESULT_PATH_MATCH_FAILURE, &problem)
@@ -237,9 +224,9 @@ impl TryFrom<Option<Path>> for ResultPath {
 
     fn try_from(path: Option<Path>) -> Result<Self, String> {
         match path {
-            Some(path) if path.root != Root::Data => Err(format!(
-                "`{path}` is in the context object, which cannot be written"
-            )),
+            Some(path) if path.root != Root::Data => {
+                Err(format!("`{path}` is in the context object, which cannot be written"))
+            }
             path => Ok(Self(path)),
         }
     }

@@ -16,16 +16,14 @@ pub(crate) struct ErrorEquals(Vec<String>);
 
 impl ErrorEquals {
     pub(crate) fn matches(&self, failure: &Failure) -> bool {
-        self.0
-            .iter()
-            .any(|name| match (name.as_str(), failure.error.as_str()) {
-                // Not even its own name matches it: it always ends the execution.
-                (_, RUNTIME) => false,
-                (name, error) if name == error => true,
-                (ALL, error) => error != DATA_LIMIT_EXCEEDED,
-                (TASK_FAILED, error) => error != DATA_LIMIT_EXCEEDED && error != TIMEOUT,
-                _ => false,
-            })
+        self.0.iter().any(|name| match (name.as_str(), failure.error.as_str()) {
+            // Not even its own name matches it: it always ends the execution.
+            (_, RUNTIME) => false,
+            (name, error) if name == error => true,
+            (ALL, error) => error != DATA_LIMIT_EXCEEDED,
+            (TASK_FAILED, error) => error != DATA_LIMIT_EXCEEDED && error != TIMEOUT,
+            _ => false,
+        })
     }
 
     pub(crate) fn is_all(&self) -> bool {

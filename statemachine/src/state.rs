@@ -43,18 +43,13 @@ pub(crate) struct State {
 #[derive(Clone, Debug)]
 pub(crate) enum Kind {
     Task(Task),
-    Pass {
-        result: Option<Value>,
-    },
+    Pass { result: Option<Value> },
     Choice(Choice),
     Wait(Given<u32>),
     Parallel(Vec<Scope>),
     Map(Map),
     Succeed,
-    Fail {
-        error: Option<Given<String>>,
-        cause: Option<Given<String>>,
-    },
+    Fail { error: Option<Given<String>>, cause: Option<Given<String>> },
 }
 
 #[derive(Clone, Debug)]

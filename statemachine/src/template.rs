@@ -29,10 +29,7 @@ impl Template {
         match self {
             Self::Literal(value) => Ok(value.clone()),
             Self::Path(path) => path.read(data, context),
-            Self::Array(items) => items
-                .iter()
-                .map(|item| item.render(data, context))
-                .collect(),
+            Self::Array(items) => items.iter().map(|item| item.render(data, context)).collect(),
             Self::Object(fields) => fields
                 .iter()
                 .map(|(key, field)| Ok((key.clone(), field.render(data, context)?)))

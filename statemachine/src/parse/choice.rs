@@ -31,10 +31,7 @@ fn rule(mut fields: Fields) -> Result<(Condition, String)> {
 
 fn condition(mut fields: Fields) -> Result<Condition> {
     fields.allow(&[&OPERATORS[..], &["Variable"]].concat())?;
-    let present: Vec<_> = OPERATORS
-        .into_iter()
-        .filter(|name| fields.has(name))
-        .collect();
+    let present: Vec<_> = OPERATORS.into_iter().filter(|name| fields.has(name)).collect();
     let [operator] = present[..] else {
         return Err(fields.invalid(format!("needs exactly one of {}", OPERATORS.join(", "))));
     };

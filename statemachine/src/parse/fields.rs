@@ -16,10 +16,7 @@ pub(super) struct Place {
 
 impl Place {
     pub(super) fn state(name: &str) -> Self {
-        Self {
-            state: Some(name.to_owned()),
-            field: Vec::new(),
-        }
+        Self { state: Some(name.to_owned()), field: Vec::new() }
     }
 
     pub(super) fn field(&self, name: &str) -> Self {
@@ -29,10 +26,7 @@ impl Place {
     }
 
     pub(super) fn error(self, problem: impl fmt::Display) -> DefinitionError {
-        DefinitionError {
-            place: self,
-            problem: problem.to_string(),
-        }
+        DefinitionError { place: self, problem: problem.to_string() }
     }
 }
 
@@ -67,15 +61,11 @@ impl Fields {
     /// field as itself, not as the absence of the one that was meant.
     pub(super) fn allow(&mut self, names: &[&str]) -> Result<()> {
         self.optional::<String>("Comment")?;
-        match self
-            .unread
-            .keys()
-            .find(|key| !names.contains(&key.as_str()))
-        {
-            Some(key) => Err(self.error(
-                key,
-                format!("is not supported here; these are: {}", names.join(", ")),
-            )),
+        match self.unread.keys().find(|key| !names.contains(&key.as_str())) {
+            Some(key) => {
+                Err(self
+                    .error(key, format!("is not supported here; these are: {}", names.join(", "))))
+            }
             None => Ok(()),
         }
     }
@@ -91,8 +81,7 @@ impl Fields {
     }
 
     pub(super) fn required<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
-        self.optional(name)?
-            .ok_or_else(|| self.error(name, "is required"))
+        self.optional(name)?.ok_or_else(|| self.error(name, "is required"))
     }
 
     pub(super) fn or_default<T: DeserializeOwned + Default>(&mut self, name: &str) -> Result<T> {
@@ -101,10 +90,9 @@ impl Fields {
 
     pub(super) fn within(&mut self, name: &str, range: RangeInclusive<u32>) -> Result<Option<u32>> {
         match self.optional(name)? {
-            Some(number) if !range.contains(&number) => Err(self.error(
-                name,
-                format!("must be from {} to {}", range.start(), range.end()),
-            )),
+            Some(number) if !range.contains(&number) => {
+                Err(self.error(name, format!("must be from {} to {}", range.start(), range.end())))
+            }
             number => Ok(number),
         }
     }
@@ -118,10 +106,7 @@ impl Fields {
         let items = self.or_default::<Vec<Value>>(name)?.into_iter().enumerate();
         items
             .map(|(index, item)| {
-                parse(Self::new(
-                    item,
-                    self.place.field(&format!("{name}[{index}]")),
-                )?)
+                parse(Self::new(item, self.place.field(&format!("{name}[{index}]")))?)
             })
             .collect()
     }

@@ -20,9 +20,7 @@ fn check_scope<'a>(scope: &'a Scope, names: &mut BTreeSet<&'a str>) -> Result<()
     for (name, state) in &scope.states {
         let refuse = |problem: &str| Err(Place::state(name).error(problem));
         if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
-            return refuse(&format!(
-                "a name must have 1 to {MAX_NAME_CHARS} characters"
-            ));
+            return refuse(&format!("a name must have 1 to {MAX_NAME_CHARS} characters"));
         }
         if !names.insert(name) {
             return refuse("the name is used twice; names are unique over the whole machine");
@@ -66,12 +64,7 @@ fn transitions(state: &State) -> Vec<(String, &str)> {
         for (index, (_, next)) in choice.rules.iter().enumerate() {
             found.push((format!("Choices[{index}].Next"), next));
         }
-        found.extend(
-            choice
-                .default
-                .as_deref()
-                .map(|next| ("Default".to_owned(), next)),
-        );
+        found.extend(choice.default.as_deref().map(|next| ("Default".to_owned(), next)));
     }
     found
 }

@@ -52,10 +52,9 @@ fn scope(mut fields: Fields) -> Result<Scope> {
         return Err(fields.error("StartAt", format!("`{start_at}` is not among these States")));
     }
     if !states.values().any(graph::is_terminal) {
-        return Err(fields.error(
-            "States",
-            "none is terminal; add Succeed, Fail or `\"End\": true`",
-        ));
+        return Err(
+            fields.error("States", "none is terminal; add Succeed, Fail or `\"End\": true`")
+        );
     }
     Ok(Scope { start_at, states })
 }

@@ -24,13 +24,7 @@ fn handlers<T>(
     errors: fn(&T) -> &ErrorEquals,
 ) -> Result<Vec<T>> {
     let handlers = fields.list(name, parse)?;
-    if handlers
-        .iter()
-        .rev()
-        .skip(1)
-        .map(errors)
-        .any(ErrorEquals::is_all)
-    {
+    if handlers.iter().rev().skip(1).map(errors).any(ErrorEquals::is_all) {
         return Err(fields.error(name, "`States.ALL` must come last"));
     }
     Ok(handlers)
@@ -51,9 +45,7 @@ fn retrier(mut fields: Fields) -> Result<Retrier> {
     }
     Ok(Retrier {
         errors: fields.required("ErrorEquals")?,
-        interval_seconds: fields
-            .within("IntervalSeconds", 1..=MAX_SECONDS)?
-            .unwrap_or(1),
+        interval_seconds: fields.within("IntervalSeconds", 1..=MAX_SECONDS)?.unwrap_or(1),
         max_attempts: fields.within("MaxAttempts", 0..=MAX_ATTEMPTS)?.unwrap_or(3),
         backoff_rate,
         max_delay_seconds: fields.within("MaxDelaySeconds", 1..=MAX_DELAY_SECONDS)?,

@@ -26,23 +26,13 @@ enum Type {
 impl Type {
     fn fields(self) -> Vec<&'static str> {
         let groups: &[&[&str]] = match self {
-            Self::Task => &[
-                &["Resource", "TimeoutSeconds", "Parameters"],
-                WORK,
-                FILTERS,
-                FLOW,
-            ],
+            Self::Task => &[&["Resource", "TimeoutSeconds", "Parameters"], WORK, FILTERS, FLOW],
             Self::Pass => &[&["Result", "Parameters", "ResultPath"], FILTERS, FLOW],
             Self::Choice => &[&["Choices", "Default"], FILTERS],
             Self::Wait => &[&["Seconds", "SecondsPath"], FILTERS, FLOW],
             Self::Parallel => &[&["Branches", "Parameters"], WORK, FILTERS, FLOW],
             Self::Map => &[
-                &[
-                    "ItemProcessor",
-                    "ItemsPath",
-                    "ItemSelector",
-                    "MaxConcurrency",
-                ],
+                &["ItemProcessor", "ItemsPath", "ItemSelector", "MaxConcurrency"],
                 WORK,
                 FILTERS,
                 FLOW,
@@ -67,11 +57,7 @@ pub(super) fn parse(mut fields: Fields) -> Result<State> {
         output_path: fields.or_default("OutputPath")?,
         retry: recovery::retry(&mut fields)?,
         catch: recovery::catch(&mut fields)?,
-        next: if allowed.contains(&"Next") {
-            next(&mut fields)?
-        } else {
-            None
-        },
+        next: if allowed.contains(&"Next") { next(&mut fields)? } else { None },
     })
 }
 
@@ -86,9 +72,7 @@ fn next(fields: &mut Fields) -> Result<Option<String>> {
 fn kind(state_type: Type, fields: &mut Fields) -> Result<Kind> {
     Ok(match state_type {
         Type::Task => Kind::Task(task(fields)?),
-        Type::Pass => Kind::Pass {
-            result: fields.optional("Result")?,
-        },
+        Type::Pass => Kind::Pass { result: fields.optional("Result")? },
         Type::Choice => Kind::Choice(choice::parse(fields)?),
         Type::Wait => {
             let literal = fields.within("Seconds", 0..=MAX_SECONDS)?;
@@ -142,10 +126,7 @@ fn processor(mut fields: Fields) -> Result<Scope> {
     if fields.has("ProcessorConfig") {
         let mut config = fields.object("ProcessorConfig")?;
         config.allow(&["Mode"])?;
-        if config
-            .optional::<String>("Mode")?
-            .is_some_and(|mode| mode != "INLINE")
-        {
+        if config.optional::<String>("Mode")?.is_some_and(|mode| mode != "INLINE") {
             return Err(config.error("Mode", "only INLINE is supported"));
         }
     }

@@ -20,10 +20,7 @@ impl Run {
         branches: &[Scope],
         input: &Value,
     ) -> Result<Value, Failure> {
-        let jobs = branches
-            .iter()
-            .map(|branch| self.scope(branch, input.clone()))
-            .collect();
+        let jobs = branches.iter().map(|branch| self.scope(branch, input.clone())).collect();
         self.meter.span(gather(jobs, branches.len())).await
     }
 
@@ -35,22 +32,15 @@ impl Run {
     ) -> Result<Value, Failure> {
         let items = map
             .items_path
-            .read_as(input, context, "an array", |value| {
-                value.as_array().cloned()
-            })?;
+            .read_as(input, context, "an array", |value| value.as_array().cloned())?;
         let mut jobs = Vec::new();
         for (index, mut item) in items.into_iter().enumerate() {
             // The selector is rendered as the iteration starts, so that a long list does not hold
             // a copy of the input for every item.
             jobs.push(self.meter.span(async move {
                 if let Some(ItemSelector(selector)) = &map.item_selector {
-                    item = selector.render(
-                        input,
-                        Context {
-                            item: Some((index, &item)),
-                            ..context
-                        },
-                    )?;
+                    item = selector
+                        .render(input, Context { item: Some((index, &item)), ..context })?;
                 }
                 self.scope(&map.processor, item).await
             }));

@@ -45,10 +45,7 @@ pub(crate) async fn execute(
     let limit = machine.timeout.unwrap_or(MAX_DURATION).min(MAX_DURATION);
     let states = run.scope(&machine.root, run.execution.input.clone());
     let result = timeout(limit, states).await.unwrap_or_else(|_| {
-        let cause = format!(
-            "the execution did not end within {} seconds",
-            limit.as_secs()
-        );
+        let cause = format!("the execution did not end within {} seconds", limit.as_secs());
         Err(Failure::new(TIMEOUT, cause))
     });
     run.invocations.drain().await;
@@ -57,20 +54,9 @@ pub(crate) async fn execute(
 
 impl Run {
     fn new(execution: Execution, tasks: Arc<dyn Tasks>) -> Self {
-        let Execution {
-            id,
-            name,
-            started_at,
-            input,
-            seed,
-        } = execution;
+        let Execution { id, name, started_at, input, seed } = execution;
         Self {
-            execution: ExecutionContext {
-                id,
-                name,
-                start_time: format_time(started_at),
-                input,
-            },
+            execution: ExecutionContext { id, name, start_time: format_time(started_at), input },
             started_at,
             started: Instant::now(),
             rng: Mutex::new(fastrand::Rng::with_seed(seed)),
@@ -101,10 +87,7 @@ impl Run {
     }
 
     fn chance(&self) -> f64 {
-        self.rng
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .f64()
+        self.rng.lock().unwrap_or_else(PoisonError::into_inner).f64()
     }
 }
 

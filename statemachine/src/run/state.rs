@@ -49,10 +49,7 @@ impl Run {
                 Err(failure) => failure,
             };
             // Only the first match counts: once it is used up, later retriers get no turn.
-            match retriers
-                .iter_mut()
-                .find(|(retrier, _)| retrier.errors.matches(&failure))
-            {
+            match retriers.iter_mut().find(|(retrier, _)| retrier.errors.matches(&failure)) {
                 Some((retrier, used)) if *used < retrier.max_attempts => {
                     sleep(retrier.delay(*used, self.chance())).await;
                     *used += 1;
@@ -83,11 +80,7 @@ fn catch<'a>(
     failure: Failure,
     context: Context,
 ) -> Result<Exit<'a>, Failure> {
-    let Some(catcher) = state
-        .catch
-        .iter()
-        .find(|catcher| catcher.errors.matches(&failure))
-    else {
+    let Some(catcher) = state.catch.iter().find(|catcher| catcher.errors.matches(&failure)) else {
         return Err(failure);
     };
     let error = json!({"Error": failure.error, "Cause": failure.cause});

@@ -69,9 +69,7 @@ fn duration(seconds: &Given<u32>, input: &Value, context: Context) -> Result<Dur
         Given::At(path) => {
             let expected = format!("a whole number from 0 to {MAX_SECONDS}");
             path.read_as(input, context, &expected, |value| {
-                value
-                    .as_u64()
-                    .filter(|seconds| *seconds <= u64::from(MAX_SECONDS))
+                value.as_u64().filter(|seconds| *seconds <= u64::from(MAX_SECONDS))
             })?
         }
     };
@@ -82,8 +80,8 @@ fn text(given: Option<&Given<String>>, input: &Value, context: Context) -> Resul
     match given {
         None => Ok(String::new()),
         Some(Given::Literal(text)) => Ok(text.clone()),
-        Some(Given::At(path)) => path.read_as(input, context, "a string", |value| {
-            value.as_str().map(str::to_owned)
-        }),
+        Some(Given::At(path)) => {
+            path.read_as(input, context, "a string", |value| value.as_str().map(str::to_owned))
+        }
     }
 }

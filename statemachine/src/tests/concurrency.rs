@@ -32,14 +32,9 @@ async fn a_failure_stops_sibling_branches_but_not_their_invocations() {
         "Slow": {"Type": "Task", "Resource": "x", "Parameters": {"sleep": 9}, "Next": "Never"},
         "Never": task(json!({})),
     }});
-    let failing = only(
-        "Failing",
-        task(json!({"Parameters": {"sleep": 1, "fail": "E"}})),
-    );
-    let mut definition = catching(
-        &["E"],
-        json!({"Type": "Parallel", "Branches": [slow, failing], "End": true}),
-    );
+    let failing = only("Failing", task(json!({"Parameters": {"sleep": 1, "fail": "E"}})));
+    let mut definition =
+        catching(&["E"], json!({"Type": "Parallel", "Branches": [slow, failing], "End": true}));
     definition["States"]["Caught"] = task(json!({}));
     let (report, script) = run(&definition, json!({})).await;
     assert_eq!(report.result.unwrap()["error"]["Error"], "E");

@@ -11,10 +11,7 @@ async fn data_passes_through_the_five_filters_in_order() {
     }));
     let input = json!({"in": {"list": [1, {"a": 2}]}, "out": {"kept": true}});
     let got = json!({"picked": 2, "nested": [{"all": 1}, "$.literal"]});
-    assert_eq!(
-        output(state, input).await,
-        json!({"kept": true, "new": {"deep": {"got": got}}})
-    );
+    assert_eq!(output(state, input).await, json!({"kept": true, "new": {"deep": {"got": got}}}));
 }
 
 #[tokio::test(start_paused = true)]
@@ -43,19 +40,11 @@ async fn a_missing_path_is_a_runtime_error_that_names_state_and_path() {
 #[tokio::test(start_paused = true)]
 async fn a_result_needs_a_place_in_the_input() {
     let at = |path| pass(json!({"Result": 9, "ResultPath": path}));
-    assert_eq!(
-        output(at("$.a[0]"), json!({"a": [1]})).await,
-        json!({"a": [9]})
-    );
-    for (path, input) in [
-        ("$.a", json!([])),
-        ("$.a.b", json!({"a": 1})),
-        ("$.a[1]", json!({"a": [1]})),
-    ] {
-        assert_eq!(
-            error(at(path), input).await,
-            "States.ResultPathMatchFailure"
-        );
+    assert_eq!(output(at("$.a[0]"), json!({"a": [1]})).await, json!({"a": [9]}));
+    for (path, input) in
+        [("$.a", json!([])), ("$.a.b", json!({"a": 1})), ("$.a[1]", json!({"a": [1]}))]
+    {
+        assert_eq!(error(at(path), input).await, "States.ResultPathMatchFailure");
     }
 }
 
@@ -74,10 +63,7 @@ async fn the_context_object_describes_the_execution_and_the_state() {
         "id": "the-id", "name": "the-name", "start": "2026-01-05T10:00:00.000Z", "input": 90,
         "state": "Look", "entered": "2026-01-05T10:01:30.000Z", "retries": 0,
     });
-    assert_eq!(
-        outcome(&definition, json!({"seconds": 90})).await,
-        Ok(expected)
-    );
+    assert_eq!(outcome(&definition, json!({"seconds": 90})).await, Ok(expected));
 }
 
 #[tokio::test(start_paused = true)]
@@ -100,13 +86,7 @@ async fn a_map_takes_only_an_array_even_an_empty_one() {
 async fn a_wait_takes_only_whole_seconds_in_range() {
     let wait = json!({"Type": "Wait", "SecondsPath": "$", "End": true});
     assert_eq!(output(wait.clone(), json!(0)).await, json!(0));
-    for seconds in [
-        json!(-1),
-        json!(1.5),
-        json!("1"),
-        json!(null),
-        json!(100_000_000),
-    ] {
+    for seconds in [json!(-1), json!(1.5), json!("1"), json!(null), json!(100_000_000)] {
         assert_eq!(error(wait.clone(), seconds).await, "States.Runtime");
     }
 }
@@ -116,8 +96,5 @@ async fn a_fail_state_reads_only_strings() {
     let fail = json!({"Type": "Fail", "ErrorPath": "$.e", "CausePath": "$.c"});
     let (report, _) = run(&only("A", fail.clone()), json!({"e": "Oops", "c": "why"})).await;
     assert_eq!(report.result, Err(Failure::new("Oops", "why")));
-    assert_eq!(
-        error(fail, json!({"e": "Oops", "c": {}})).await,
-        "States.Runtime"
-    );
+    assert_eq!(error(fail, json!({"e": "Oops", "c": {}})).await, "States.Runtime");
 }

@@ -2,13 +2,8 @@ use super::*;
 
 #[track_caller]
 fn assert_refused(definition: &(impl ToString + ?Sized), expected: &str) {
-    let message = Machine::parse(&definition.to_string())
-        .unwrap_err()
-        .to_string();
-    assert!(
-        message.contains(expected),
-        "expected {expected:?} in {message:?}"
-    );
+    let message = Machine::parse(&definition.to_string()).unwrap_err().to_string();
+    assert!(message.contains(expected), "expected {expected:?} in {message:?}");
 }
 
 #[track_caller]
@@ -18,18 +13,9 @@ fn assert_field_refused(state: Value, field: &str) {
 
 #[test]
 fn resources_include_those_of_nested_tasks() {
-    let branches = [
-        only("B", map(json!({}))),
-        only("C", task(json!({"Resource": "${Other}"}))),
-    ];
-    let machine = parse(&only(
-        "A",
-        json!({"Type": "Parallel", "Branches": branches, "End": true}),
-    ));
-    assert_eq!(
-        Vec::from_iter(machine.resources()),
-        ["${Other}", "${Script}"]
-    );
+    let branches = [only("B", map(json!({}))), only("C", task(json!({"Resource": "${Other}"})))];
+    let machine = parse(&only("A", json!({"Type": "Parallel", "Branches": branches, "End": true})));
+    assert_eq!(Vec::from_iter(machine.resources()), ["${Other}", "${Script}"]);
 }
 
 #[test]
@@ -42,22 +28,10 @@ fn unsupported_and_misplaced_fields_are_named() {
     assert_field_refused(pass(json!({"Retry": []})), "Retry");
     assert_field_refused(map(json!({"Parameters": {}})), "Parameters");
     assert_field_refused(json!({"Type": "Succeed", "End": true}), "End");
-    assert_field_refused(
-        json!({"Type": "Fail", "Error": "E", "ErrorPath": "$"}),
-        "ErrorPath",
-    );
-    assert_field_refused(
-        json!({"Type": "Wait", "Seconds": 1.5, "End": true}),
-        "Seconds",
-    );
-    assert_field_refused(
-        json!({"Type": "Parallel", "Branches": [], "End": true}),
-        "Branches",
-    );
-    let jsonata = with(
-        only("A", pass(json!({}))),
-        json!({"QueryLanguage": "JSONata"}),
-    );
+    assert_field_refused(json!({"Type": "Fail", "Error": "E", "ErrorPath": "$"}), "ErrorPath");
+    assert_field_refused(json!({"Type": "Wait", "Seconds": 1.5, "End": true}), "Seconds");
+    assert_field_refused(json!({"Type": "Parallel", "Branches": [], "End": true}), "Branches");
+    let jsonata = with(only("A", pass(json!({}))), json!({"QueryLanguage": "JSONata"}));
     assert_refused(&jsonata, "definition, field `QueryLanguage`");
 }
 
@@ -86,10 +60,7 @@ fn a_misspelt_or_out_of_range_retry_field_is_named() {
         ("ErrorEquals", json!(["E", "States.ALL"])),
     ] {
         let retrier = with(json!({"ErrorEquals": ["E"]}), json!({field: value}));
-        assert_field_refused(
-            task(json!({"Retry": [retrier]})),
-            &format!("Retry[0].{field}"),
-        );
+        assert_field_refused(task(json!({"Retry": [retrier]})), &format!("Retry[0].{field}"));
     }
 }
 
@@ -122,41 +93,23 @@ fn unsupported_paths_are_refused() {
         "States.UUID()",
     ] {
         assert_field_refused(pass(json!({"InputPath": path})), "InputPath");
-        assert_field_refused(
-            pass(json!({"Parameters": {"a": [{"b.$": path}]}})),
-            "Parameters",
-        );
+        assert_field_refused(pass(json!({"Parameters": {"a": [{"b.$": path}]}})), "Parameters");
     }
-    assert_field_refused(
-        pass(json!({"ResultPath": "$$.Execution.Input"})),
-        "ResultPath",
-    );
+    assert_field_refused(pass(json!({"ResultPath": "$$.Execution.Input"})), "ResultPath");
     assert_field_refused(pass(json!({"Parameters": {"a.$": 1}})), "Parameters");
-    assert_field_refused(
-        pass(json!({"Parameters": {"a": 1, "a.$": "$"}})),
-        "Parameters",
-    );
+    assert_field_refused(pass(json!({"Parameters": {"a": 1, "a.$": "$"}})), "Parameters");
 }
 
 #[test]
 fn malformed_choice_rules_are_refused() {
     let present = json!({"Variable": "$", "IsPresent": true});
     for (rule, field) in [
-        (
-            json!({"Variable": "$", "StringMatches": "*"}),
-            ".StringMatches",
-        ),
-        (
-            json!({"Variable": "$", "BooleanEquals": "true"}),
-            ".BooleanEquals",
-        ),
+        (json!({"Variable": "$", "StringMatches": "*"}), ".StringMatches"),
+        (json!({"Variable": "$", "BooleanEquals": "true"}), ".BooleanEquals"),
         (json!({"IsPresent": true}), ".Variable"),
         (json!({"Variable": "$", "Not": present}), ".Variable"),
         (json!({"And": []}), ".And"),
-        (
-            json!({"Or": [with(present.clone(), json!({"Next": "A"}))]}),
-            ".Or[0].Next",
-        ),
+        (json!({"Or": [with(present.clone(), json!({"Next": "A"}))]}), ".Or[0].Next"),
         (with(present.clone(), json!({"StringEquals": "x"})), ""),
     ] {
         let state = json!({"Type": "Choice", "Choices": [with(rule, json!({"Next": "A"}))]});
@@ -172,21 +125,12 @@ fn a_broken_graph_is_refused() {
     let around = |branch| json!({"Type": "Parallel", "Branches": [branch], "Next": "B"});
     for (states, expected) in [
         (json!({"B": end}), "field `StartAt`"),
-        (
-            json!({"A": go("C"), "B": end}),
-            "state `A`, field `Next`: `C` is not a state",
-        ),
+        (json!({"A": go("C"), "B": end}), "state `A`, field `Next`: `C` is not a state"),
         (json!({"A": end, "B": go("B")}), "state `B`: is unreachable"),
         (json!({"A": go("A")}), "none is terminal"),
         (json!({"A": {"Type": "Pass"}}), "exactly one of Next"),
-        (
-            json!({"A": pass(json!({"Next": "A"}))}),
-            "exactly one of Next",
-        ),
-        (
-            json!({"A": around(leaving), "B": end}),
-            "state `In`, field `Next`",
-        ),
+        (json!({"A": pass(json!({"Next": "A"}))}), "exactly one of Next"),
+        (json!({"A": around(leaving), "B": end}), "state `In`, field `Next`"),
         (
             json!({"A": around(only("B", end.clone())), "B": end}),
             "state `B`: the name is used twice",
@@ -199,10 +143,7 @@ fn a_broken_graph_is_refused() {
 #[test]
 fn a_name_has_at_most_eighty_characters() {
     parse(&only(&"é".repeat(80), pass(json!({}))));
-    assert_refused(
-        &only(&"é".repeat(81), pass(json!({}))),
-        "1 to 80 characters",
-    );
+    assert_refused(&only(&"é".repeat(81), pass(json!({}))), "1 to 80 characters");
 }
 
 #[test]

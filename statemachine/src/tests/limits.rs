@@ -6,10 +6,7 @@ const KIB: usize = 1024;
 async fn a_payload_may_have_256_kib_of_utf8_and_no_more() {
     let fits = "é".repeat(128 * KIB - 1);
     assert_eq!(output(pass(json!({})), json!(fits)).await, fits);
-    assert_eq!(
-        error(pass(json!({})), json!(fits + "x")).await,
-        "States.DataLimitExceeded"
-    );
+    assert_eq!(error(pass(json!({})), json!(fits + "x")).await, "States.DataLimitExceeded");
 }
 
 #[tokio::test(start_paused = true)]
@@ -38,10 +35,7 @@ async fn states_cost_their_events_and_transitions() {
         (map(json!({})), 4 + 3 * (2 + 5), 4),
     ] {
         let (report, _) = run(&only("A", state), json!([1, 2, 3])).await;
-        assert_eq!(
-            (report.history_events, report.transitions),
-            (events + 2, transitions + 2)
-        );
+        assert_eq!((report.history_events, report.transitions), (events + 2, transitions + 2));
     }
 }
 
@@ -63,10 +57,7 @@ async fn an_endless_poll_fills_the_history_and_nothing_catches_that() {
 
 #[tokio::test(start_paused = true)]
 async fn nothing_catches_the_machines_timeout() {
-    let definition = with(
-        catching(&["States.ALL"], task(json!({}))),
-        json!({"TimeoutSeconds": 5}),
-    );
+    let definition = with(catching(&["States.ALL"], task(json!({}))), json!({"TimeoutSeconds": 5}));
     let (report, script) = run(&definition, json!({"sleep": 9})).await;
     assert_eq!(report.result.unwrap_err().error, "States.Timeout");
     assert_eq!(script.ends(), [9]);

@@ -28,30 +28,16 @@ struct Script {
 
 impl Script {
     fn new() -> Arc<Self> {
-        Arc::new(Self {
-            epoch: Instant::now(),
-            started: Mutex::default(),
-            ended: Mutex::default(),
-        })
+        Arc::new(Self { epoch: Instant::now(), started: Mutex::default(), ended: Mutex::default() })
     }
 
     /// The second at which each invocation started.
     fn starts(&self) -> Vec<u64> {
-        self.started
-            .lock()
-            .unwrap()
-            .iter()
-            .map(Duration::as_secs)
-            .collect()
+        self.started.lock().unwrap().iter().map(Duration::as_secs).collect()
     }
 
     fn ends(&self) -> Vec<u64> {
-        self.ended
-            .lock()
-            .unwrap()
-            .iter()
-            .map(Duration::as_secs)
-            .collect()
+        self.ended.lock().unwrap().iter().map(Duration::as_secs).collect()
     }
 }
 
@@ -81,18 +67,13 @@ fn only(name: &str, state: Value) -> Value {
 }
 
 fn with(mut object: Value, fields: Value) -> Value {
-    let Value::Object(fields) = fields else {
-        panic!("{fields} is not an object")
-    };
+    let Value::Object(fields) = fields else { panic!("{fields} is not an object") };
     object.as_object_mut().unwrap().extend(fields);
     object
 }
 
 fn task(fields: Value) -> Value {
-    with(
-        json!({"Type": "Task", "Resource": "${Script}", "End": true}),
-        fields,
-    )
+    with(json!({"Type": "Task", "Resource": "${Script}", "End": true}), fields)
 }
 
 fn pass(fields: Value) -> Value {
@@ -130,21 +111,12 @@ fn execution(input: Value) -> Execution {
 
 async fn run(definition: &Value, input: Value) -> (Report, Arc<Script>) {
     let script = Script::new();
-    (
-        parse(definition)
-            .run(execution(input), script.clone())
-            .await,
-        script,
-    )
+    (parse(definition).run(execution(input), script.clone()).await, script)
 }
 
 /// The output of a machine, or its error's name.
 async fn outcome(definition: &Value, input: Value) -> Result<Value, String> {
-    run(definition, input)
-        .await
-        .0
-        .result
-        .map_err(|failure| failure.error)
+    run(definition, input).await.0.result.map_err(|failure| failure.error)
 }
 
 async fn output(state: Value, input: Value) -> Value {

@@ -2,19 +2,13 @@ use super::*;
 
 fn retrying(retriers: &[Value]) -> Value {
     let parameters = json!({"fail.$": "$", "try.$": "$$.State.RetryCount"});
-    only(
-        "A",
-        task(json!({"Parameters": parameters, "Retry": retriers})),
-    )
+    only("A", task(json!({"Parameters": parameters, "Retry": retriers})))
 }
 
 #[tokio::test(start_paused = true)]
 async fn by_default_three_retries_wait_one_two_and_four_seconds() {
-    let (report, script) = run(
-        &retrying(&[json!({"ErrorEquals": ["E"]})]),
-        json!(vec!["E"; 9]),
-    )
-    .await;
+    let (report, script) =
+        run(&retrying(&[json!({"ErrorEquals": ["E"]})]), json!(vec!["E"; 9])).await;
     assert_eq!(script.starts(), [0, 1, 3, 7]);
     assert_eq!(report.result, Err(Failure::new("E", "scripted")));
     assert_eq!(report.transitions, 2 + 4);
@@ -45,15 +39,7 @@ async fn jitter_shortens_delays_and_replays_from_the_seed() {
     let machine = parse(&retrying(&[retrier]));
     let starts = async |seed| {
         let script = Script::new();
-        machine
-            .run(
-                Execution {
-                    seed,
-                    ..execution(json!(vec!["E"; 3]))
-                },
-                script.clone(),
-            )
-            .await;
+        machine.run(Execution { seed, ..execution(json!(vec!["E"; 3])) }, script.clone()).await;
         script.starts()
     };
     assert_eq!(starts(1).await, starts(1).await);
@@ -84,15 +70,9 @@ async fn wildcards_miss_the_errors_that_they_miss_on_step_functions() {
 
 #[tokio::test(start_paused = true)]
 async fn a_catcher_adds_the_error_to_the_raw_input() {
-    let definition = catching(
-        &["E"],
-        task(json!({"InputPath": "$.in", "OutputPath": "$.in"})),
-    );
+    let definition = catching(&["E"], task(json!({"InputPath": "$.in", "OutputPath": "$.in"})));
     let expected = json!({"in": {"fail": "E"}, "error": {"Error": "E", "Cause": "scripted"}});
-    assert_eq!(
-        outcome(&definition, json!({"in": {"fail": "E"}})).await,
-        Ok(expected)
-    );
+    assert_eq!(outcome(&definition, json!({"in": {"fail": "E"}})).await, Ok(expected));
 }
 
 #[tokio::test(start_paused = true)]
@@ -108,9 +88,6 @@ async fn a_panic_is_an_unknown_lambda_error() {
     let (report, _) = run(&only("A", task(json!({}))), json!({"panic": true})).await;
     assert_eq!(
         report.result,
-        Err(Failure::new(
-            "Lambda.Unknown",
-            "${Script} panicked: as scripted"
-        ))
+        Err(Failure::new("Lambda.Unknown", "${Script} panicked: as scripted"))
     );
 }
