@@ -42,9 +42,10 @@ macro_rules! checked {
 
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                let text = String::deserialize(from)
-                    .map_err(|_| serde::de::Error::custom(concat!($allowed, ", as a string")))?;
-                text.parse().map_err(serde::de::Error::custom)
+                match serde_json::Value::deserialize(from)?.as_str() {
+                    Some(text) => text.parse().map_err(serde::de::Error::custom),
+                    None => Err(serde::de::Error::custom(concat!($allowed, ", in quotes"))),
+                }
             }
         }
     };

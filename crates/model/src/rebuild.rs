@@ -52,9 +52,7 @@ fn by_slot(tagged: &[Resource]) -> Result<BTreeMap<Slot, &Resource>, Error> {
     let mut claims: BTreeMap<Slot, Vec<&Resource>> = BTreeMap::new();
     for resource in tagged.iter().filter(|r| !r.life.is_over() && r.tag(tags::ATTEMPT).is_some()) {
         let slot = resource.tag(tags::SLOT).and_then(|slot| slot.parse::<Slot>().ok());
-        if let Some(slot) =
-            slot.filter(|slot| Some(slot.kind()) == blueprint(resource).map(|b| b.kind()))
-        {
+        if let Some(slot) = slot.filter(|slot| slot.kind() == resource.kind()) {
             claims.entry(slot).or_default().push(resource);
         }
     }
@@ -84,7 +82,7 @@ fn blueprint(resource: &Resource) -> Option<Blueprint> {
         Detail::Vpc { cidr } => Blueprint::Vpc { cidr },
         Detail::InternetGateway => Blueprint::InternetGateway,
         Detail::Subnet { zone, cidr, .. } => {
-            Blueprint::Subnet { vpc: resource.vpc.clone()?, zone, cidr }
+            Blueprint::Subnet { vpc: resource.vpc.clone()?, zone, cidr: cidr? }
         }
         Detail::RouteTable(_) => Blueprint::RouteTable { vpc: resource.vpc.clone()? },
         Detail::Address { .. } => Blueprint::Address,
@@ -118,9 +116,9 @@ fn spec(name: Name, place: &Place, found: &BTreeMap<Slot, &Resource>) -> Result<
     for (slot, resource) in found {
         match (slot, &resource.detail) {
             (_, Detail::Vpc { cidr }) => {
-                spec.cidr = Cidr::try_from(*cidr).map_err(Error::invalid)?
+                spec.cidr = Cidr::try_from(*cidr).map_err(Error::invalid)?;
             }
-            (Slot::Subnet(name), Detail::Subnet { zone, cidr, .. }) => {
+            (Slot::Subnet(name), Detail::Subnet { zone, cidr: Some(cidr), .. }) => {
                 let is_public = resource.tags.contains_key(tags::role_key(Role::Public));
                 spec.subnets.push(SubnetSpec {
                     name: Some(name.clone()),

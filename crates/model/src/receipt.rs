@@ -7,6 +7,7 @@ use crate::{
     Name, NetworkId, ResourceId, Slot,
     blocker::{Blocker, Thing, Verdict},
     record::{Attempt, AttemptState, End, Fence, State},
+    resource::Resource,
 };
 
 /// What a teardown did, or for a dry run would do.
@@ -74,6 +75,17 @@ impl Entry {
         let Blocker { kind, id, owner, .. } = blocker;
         let line = Line { kind: *kind, id: id.clone(), owner: owner.clone(), why };
         Some(Self { fence, is_removed, line })
+    }
+
+    /// For a resource that carries the network's id, though the network never made it.
+    pub fn copy(resource: &Resource, fence: Fence) -> Self {
+        let line = Line {
+            kind: resource.kind().into(),
+            id: resource.id.clone(),
+            owner: "no known owner".to_owned(),
+            why: "it carries copies of our tags, but we did not create it".to_owned(),
+        };
+        Self { fence, is_removed: false, line }
     }
 }
 

@@ -79,7 +79,7 @@ pub enum Detail {
     InternetGateway,
     Subnet {
         zone: ZoneId,
-        cidr: Ipv4Net,
+        cidr: Option<Ipv4Net>,
         assigns_public_ips: bool,
     },
     RouteTable(RouteTable),
@@ -141,6 +141,18 @@ impl DnsAttribute {
 }
 
 impl Resource {
+    /// What it is.
+    pub fn kind(&self) -> Kind {
+        match self.detail {
+            Detail::Vpc { .. } => Kind::Vpc,
+            Detail::InternetGateway => Kind::InternetGateway,
+            Detail::Subnet { .. } => Kind::Subnet,
+            Detail::RouteTable(_) => Kind::RouteTable,
+            Detail::Address { .. } => Kind::Address,
+            Detail::NatGateway { .. } => Kind::NatGateway,
+        }
+    }
+
     /// The value of one tag.
     pub fn tag(&self, key: &str) -> Option<&str> {
         self.tags.get(key).map(String::as_str)

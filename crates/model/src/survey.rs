@@ -116,6 +116,13 @@ pub struct Interface {
     pub tags: Tags,
 }
 
+impl Interface {
+    /// Whether the Lambda service made it.
+    pub fn is_lambdas(&self) -> bool {
+        self.interface_type == "lambda" || self.description.starts_with("AWS Lambda VPC ENI")
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct SecurityGroup {
     pub id: ResourceId,

@@ -46,12 +46,18 @@ pub(super) fn add(all: &mut Vec<Blocker>, survey: &Survey, aws: &Aws) {
             Owner::Parent { kind, id: parent, lingers } => {
                 let commands = if kind == Thing::Instance && !interface.goes_with_instance {
                     let ids = [("network-interface-ids", id)];
-                    vec![aws.run("ec2 wait network-interface-available", &ids), delete]
+                    vec![aws.run("ec2 wait network-interface-available", &ids), delete.clone()]
                 } else {
                     vec![wait]
                 };
                 if let Some(parent) = find(all, kind, &parent) {
                     parent.adopt(blocker.owned_by(&parent.owner).removed_by(commands));
+                } else if interface.is_detached {
+                    // Its service may be about to delete it, or may have forgotten it for good.
+                    let delete =
+                        aws.unless_gone("network-interface", "NetworkInterfaces", id, &delete);
+                    let blocker = forgotten(blocker, interface, kind, &parent);
+                    all.push(blocker.removed_by(vec![delete]));
                 } else {
                     let gone = format!("deleted {kind} {parent}");
                     let blocker = blocker.owned_by(gone.trim_end()).noting(lingers);
@@ -103,16 +109,13 @@ fn owner(interface: &Interface, survey: &Survey) -> Owner {
     if let Some(endpoint) = survey.endpoints.iter().find(|e| e.interfaces.contains(id)) {
         return parent(Thing::Endpoint, endpoint.id.as_str(), minutes);
     }
-    if interface.interface_type == "lambda" || description.starts_with("AWS Lambda VPC ENI") {
+    if interface.is_lambdas() {
         // Functions share interfaces, so the one in the description need not be the one that is left.
         let mut functions = survey.functions.iter();
         let user =
             functions.rfind(|f| f.subnets.iter().any(|s| Some(s) == interface.subnet.as_ref()));
         let id = user.map_or_else(String::new, Function::id);
         return parent(Thing::Function, &id, "Lambda removes it within 45 minutes");
-    }
-    if interface.is_detached {
-        return Owner::Nobody;
     }
     if let Some(name) = description.strip_prefix("ELB ") {
         let suffix = format!(":loadbalancer/{name}");
@@ -136,35 +139,48 @@ fn owner(interface: &Interface, survey: &Survey) -> Owner {
     ];
     match by_description.iter().find(|(prefix, _)| description.starts_with(prefix)) {
         Some((_, kind)) => parent(*kind, last_word(), minutes),
+        None if interface.is_detached => Owner::Nobody,
         // A pod's own interface hangs on its node's trunk, and is let go of with the node.
         None if interface.interface_type == "branch" => parent(Thing::Instance, "", minutes),
         None => Owner::Unknown,
     }
 }
 
-/// Marks a detached interface that a cluster's networking left behind.
+fn evidence(interface: &Interface) -> String {
+    format!("detached, and described as {:?}", interface.description)
+}
+
+/// Marks a detached interface of something that AWS ran and that is gone.
+fn forgotten(blocker: Blocker, interface: &Interface, kind: Thing, parent: &str) -> Blocker {
+    // Anybody can write a description, but only a service has a requester id.
+    let mark = interface.requester.as_ref().map(|_| Mark {
+        cluster: (kind == Thing::Cluster).then(|| parent.to_owned()),
+        ..Mark::add_on(evidence(interface))
+    });
+    let owner = format!("left by deleted {kind} {parent}");
+    Blocker { mark, ..blocker.owned_by(owner.trim_end()).noting("detached") }
+}
+
+/// Marks a detached interface if the VPC CNI made it.
 fn abandoned(blocker: Blocker, interface: &Interface) -> Blocker {
     let Interface { description, tags, .. } = interface;
-    let evidence = format!("detached, and described as {description:?}");
-    let is_cni = description.starts_with("aws-K8S-")
-        && tags.contains_key("node.k8s.amazonaws.com/instance_id");
-    let (maker, mark) = if let Some(cluster) = description.strip_prefix("Amazon EKS ") {
-        ("EKS", Some(Mark { cluster: Some(cluster.to_owned()), ..Mark::add_on(evidence) }))
-    } else if is_cni || matches!(description.as_str(), "aws-k8s-trunk-eni" | "aws-k8s-branch-eni") {
-        // The CNI names the cluster only if it was told the name.
-        let mark = if marks::names_a_cluster(tags) {
-            marks::read(tags)
-                .map(|mark| Mark { evidence: format!("{evidence}; {}", mark.evidence), ..mark })
-        } else {
-            Some(Mark::add_on(evidence))
-        };
-        ("the VPC CNI", mark)
-    } else {
+    let is_cni = matches!(description.as_str(), "aws-k8s-trunk-eni" | "aws-k8s-branch-eni")
+        || description.starts_with("aws-K8S-")
+            && tags.contains_key("node.k8s.amazonaws.com/instance_id");
+    if !is_cni {
         return blocker.noting("detached");
+    }
+    let evidence = evidence(interface);
+    // The CNI names the cluster only if it was told the name.
+    let mark = if marks::names_a_cluster(tags) {
+        marks::read(tags)
+            .map(|mark| Mark { evidence: format!("{evidence}; {}", mark.evidence), ..mark })
+    } else {
+        Some(Mark::add_on(evidence))
     };
     let owner = match mark.as_ref().and_then(|mark| mark.cluster.as_ref()) {
-        Some(cluster) => format!("leaked by {maker}, cluster {cluster}"),
-        None => format!("leaked by {maker}"),
+        Some(cluster) => format!("leaked by the VPC CNI, cluster {cluster}"),
+        None => "leaked by the VPC CNI".to_owned(),
     };
     Blocker { mark, ..blocker.owned_by(&owner).noting("detached") }
 }

@@ -1,6 +1,7 @@
 //! What the ledger stores. These shapes are on users' disks and tables: add optional fields freely,
 //! and raise the ledger's format version for anything else.
 
+mod life;
 mod slot;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -70,17 +71,6 @@ impl Network {
             outputs,
             teardown,
         }
-    }
-
-    /// Refuses credentials for any account but the network's, where all would seem to be gone.
-    pub fn check_account(&self, actual: &Account) -> Result<(), Error> {
-        if self.account == *actual {
-            return Ok(());
-        }
-        Err(Error::invalid(format!(
-            "{} is in account {}, but these credentials are for {actual}; use that account's",
-            self.spec.name, self.account
-        )))
     }
 }
 
@@ -205,7 +195,11 @@ impl State {
 
     /// What the last run overcame, but its owner should know of.
     pub fn warnings(&self) -> Vec<String> {
-        let failures = self.slots.values().flat_map(|record| record.failures(self.run.fence));
-        failures.collect()
+        let mut warnings = Vec::new();
+        for record in self.slots.values() {
+            let failures = record.failures(self.run.fence);
+            warnings.extend(failures.map(|failure| format!("{}: {failure}", record.slot)));
+        }
+        warnings
     }
 }

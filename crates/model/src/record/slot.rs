@@ -56,8 +56,8 @@ pub enum AttemptState {
     Open,
     /// It made this resource, which was known to exist at that time.
     Made { resource: ResourceId, at: Timestamp },
-    /// AWS accepted our call to delete the resource.
-    Deleting { resource: ResourceId },
+    /// AWS accepted our call to delete the resource at that time.
+    Deleting { resource: ResourceId, at: Timestamp },
     /// The resource was seen gone.
     Gone { resource: ResourceId, end: End },
 }
@@ -91,13 +91,26 @@ impl Attempt {
         self.is_open() && now < self.send_by + CONSISTENCY
     }
 
+    /// Whether its resource was deleted so recently that reads may still show it in use. One that
+    /// shows for longer has survived the call.
+    pub fn is_being_deleted(&self, now: Timestamp) -> bool {
+        matches!(self.state, AttemptState::Deleting { at, .. } if now < at + CONSISTENCY)
+    }
+
     /// Its resource, unless that is unknown or gone.
     pub fn resource(&self) -> Option<&ResourceId> {
         match &self.state {
-            AttemptState::Made { resource, .. } | AttemptState::Deleting { resource } => {
+            AttemptState::Made { resource, .. } | AttemptState::Deleting { resource, .. } => {
                 Some(resource)
             }
             AttemptState::Open | AttemptState::Gone { .. } => None,
+        }
+    }
+
+    fn failure(&self) -> Option<(&ResourceId, &str)> {
+        match &self.state {
+            AttemptState::Gone { resource, end: End::Failed(why) } => Some((resource, why)),
+            _ => None,
         }
     }
 
@@ -108,7 +121,7 @@ impl Attempt {
                 tags.get(tags::ATTEMPT).is_some_and(|tag| tag == self.id.as_str())
             }
             AttemptState::Made { resource, .. }
-            | AttemptState::Deleting { resource }
+            | AttemptState::Deleting { resource, .. }
             | AttemptState::Gone { resource, .. } => resource == id,
         }
     }
@@ -146,14 +159,16 @@ impl SlotRecord {
         })
     }
 
-    /// AWS's reasons for those attempts of one run that failed after they were accepted.
+    /// AWS's reason for the failure of this resource, if it failed.
+    pub fn failure_of(&self, id: &ResourceId) -> Option<&str> {
+        let mut failures = self.attempts.iter().filter_map(Attempt::failure);
+        failures.find_map(|(resource, why)| (resource == id).then_some(why))
+    }
+
+    /// Those attempts of one run that failed after AWS had accepted them, each with its reason.
     pub fn failures(&self, fence: Fence) -> impl Iterator<Item = String> {
-        self.attempts.iter().filter_map(move |attempt| match &attempt.state {
-            AttemptState::Gone { resource, end: End::Failed(why) } if attempt.fence == fence => {
-                Some(format!("{}: {resource} failed: {why}", self.slot))
-            }
-            _ => None,
-        })
+        let attempts = self.attempts.iter().filter(move |attempt| attempt.fence == fence);
+        attempts.filter_map(Attempt::failure).map(|(id, why)| format!("{id} failed: {why}"))
     }
 
     /// Adds an attempt, and forgets the oldest finished ones.

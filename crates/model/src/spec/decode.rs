@@ -11,8 +11,27 @@ pub(crate) fn decode<T: DeserializeOwned>(json: &Value) -> Result<T, Error> {
     if !json.is_object() {
         return Err(Error::bad_value("the input", json, "expected keys and values"));
     }
-    serde_path_to_error::deserialize(json)
-        .map_err(|error| explain(json, error.path(), &error.inner().to_string()))
+    serde_path_to_error::deserialize(json).map_err(|error| {
+        let mut complaint = error.inner().to_string();
+        // Serde lists an enum's choices only when it is given a string, so give it one.
+        let mut probe = json.clone();
+        if complaint.ends_with("expected string or map")
+            && let Some(value) = probe.pointer_mut(&pointer(error.path()))
+        {
+            *value = "".into();
+            complaint = T::deserialize(&probe).err().map_or(complaint, |error| error.to_string());
+        }
+        explain(json, error.path(), &complaint)
+    })
+}
+
+fn pointer(path: &Path) -> String {
+    let step = |segment: &Segment| match segment {
+        Segment::Seq { index } => format!("/{index}"),
+        Segment::Map { key } => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+        Segment::Enum { .. } | Segment::Unknown => String::new(),
+    };
+    path.iter().map(step).collect()
 }
 
 fn explain(json: &Value, path: &Path, complaint: &str) -> Error {
@@ -34,11 +53,7 @@ fn explain(json: &Value, path: &Path, complaint: &str) -> Error {
             _ => format!("the key {field} is required in `{key}`"),
         });
     }
-    let value = path.iter().fold(json, |value, segment| match segment {
-        Segment::Seq { index } => &value[index],
-        Segment::Map { key } => &value[key],
-        Segment::Enum { .. } | Segment::Unknown => value,
-    });
+    let value = json.pointer(&pointer(path));
     match allowed {
         Some(allowed) => Error::bad_value(key, value, format_args!("expected {allowed}")),
         None => Error::bad_value(key, value, complaint),

@@ -163,6 +163,19 @@ impl Spec {
         Ok(spec)
     }
 
+    /// Refuses a spec that names another account or region than the network's.
+    pub fn check_place(&self, account: &Account, region: &Region) -> Result<(), Error> {
+        if let Some(named) = self.account.as_ref().filter(|named| *named != account) {
+            let why = format!("expected {account}, the account that this run works in");
+            return Err(Error::bad_value("account", named, why));
+        }
+        if let Some(named) = self.region.as_ref().filter(|named| *named != region) {
+            let why = format!("a network cannot move; expected {region}");
+            return Err(Error::bad_value("region", named, why));
+        }
+        Ok(())
+    }
+
     /// The NAT mode: `per-zone` unless the spec says otherwise or has no internet gateway.
     pub fn nat_mode(&self) -> NatMode {
         match self.nat {

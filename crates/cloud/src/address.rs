@@ -1,0 +1,55 @@
+//! Elastic IP addresses.
+
+use aws_sdk_ec2::types::{Address, DomainType, ResourceType};
+use vpcward_model::{
+    ResourceId,
+    resource::{Detail, Life, Resource},
+    tags::Tags,
+};
+
+use crate::{
+    Cloud, CloudError, Query, Result,
+    error::During,
+    resource::{id, read_all},
+    tags,
+};
+
+impl Cloud {
+    pub(crate) async fn allocate_address(&self, tags: &Tags) -> Result<Resource> {
+        const ACTION: &str = "ec2:AllocateAddress";
+        let call = self.ec2_once.allocate_address().domain(DomainType::Vpc);
+        let call = call.tag_specifications(tags::at_creation(ResourceType::ElasticIp, tags));
+        let reply = call.send().await.during(ACTION)?;
+        let address = Address::builder()
+            .set_allocation_id(reply.allocation_id)
+            .set_public_ip(reply.public_ip);
+        read(&address.build()).ok_or(CloudError::incomplete(ACTION))
+    }
+
+    pub(crate) async fn list_addresses(&self, query: Query<'_>) -> Result<Vec<Resource>> {
+        const ACTION: &str = "ec2:DescribeAddresses";
+        if matches!(query, Query::Vpc(_)) {
+            return Ok(Vec::new());
+        }
+        let call = self.ec2.describe_addresses().filters(query.filter("allocation-id", ""));
+        read_all(ACTION, call.send().await.during(ACTION)?.addresses(), read)
+    }
+
+    pub(crate) async fn release_address(&self, address: &ResourceId) -> Result<()> {
+        let call = self.ec2.release_address().allocation_id(address.as_str());
+        call.send().await.done("ec2:ReleaseAddress")
+    }
+}
+
+fn read(address: &Address) -> Option<Resource> {
+    Some(Resource {
+        id: id(address.allocation_id())?,
+        vpc: None,
+        tags: tags::read(address.tags()),
+        life: Life::Live,
+        detail: Detail::Address {
+            public_ip: address.public_ip()?.to_owned(),
+            interface: id(address.network_interface_id()),
+        },
+    })
+}

@@ -1,0 +1,197 @@
+//! Classifies AWS's error codes. No other file looks at one.
+
+use std::error::Error as StdError;
+
+use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use vpcward_model::Error;
+
+/// What a failed call tells its caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// No verdict came back. The call may have taken effect, or may yet.
+    Unknown,
+    /// Turned away for now.
+    Throttled,
+    /// Something that the call names is gone, or too new to be seen.
+    NotFound,
+    /// Something else still uses the resource.
+    InUse,
+    /// It is there already, or something else is in its place.
+    Conflict,
+    /// A quota is used up.
+    Quota,
+    /// The caller lacks credentials or a permission.
+    Denied,
+    /// Refused for any other reason.
+    Rejected,
+}
+
+/// A failed AWS call.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{action}: {detail}")]
+pub struct CloudError {
+    /// What it tells the caller.
+    pub class: Class,
+    action: &'static str,
+    detail: String,
+}
+
+impl CloudError {
+    /// AWS refused, with this code.
+    pub(crate) fn refused(
+        action: &'static str,
+        code: &str,
+        message: Option<&str>,
+        status: u16,
+    ) -> Self {
+        let detail =
+            message.map_or_else(|| code.to_owned(), |message| format!("{code}: {message}"));
+        Self { class: classify(action, code, status), action, detail }
+    }
+
+    /// AWS answered without something that it always sends.
+    pub(crate) fn incomplete(action: &'static str) -> Self {
+        Self { class: Class::Unknown, action, detail: "the reply is incomplete".to_owned() }
+    }
+
+    /// Classifies the failure of any SDK's call. `action` is its IAM action.
+    pub fn new<E>(action: &'static str, error: &SdkError<E, HttpResponse>) -> Self
+    where
+        E: ProvideErrorMetadata + StdError + 'static,
+    {
+        if let SdkError::ServiceError(service) = error
+            && let Some(code) = service.err().code()
+        {
+            let status = service.raw().status().as_u16();
+            return Self::refused(action, code, service.err().message(), status);
+        }
+        let chain = std::iter::successors(Some::<&dyn StdError>(error), |error| (*error).source());
+        if chain
+            .clone()
+            .any(<dyn StdError>::is::<aws_credential_types::provider::error::CredentialsError>)
+        {
+            let detail = "no usable AWS credentials were found".to_owned();
+            return Self { class: Class::Denied, action, detail };
+        }
+        let mut causes: Vec<String> = chain.map(ToString::to_string).collect();
+        causes.dedup();
+        let was_sent = !matches!(error, SdkError::ConstructionFailure(_));
+        let class = if was_sent { Class::Unknown } else { Class::Rejected };
+        Self { class, action, detail: causes.join(": ") }
+    }
+}
+
+fn classify(action: &str, code: &str, status: u16) -> Class {
+    match code {
+        "RequestLimitExceeded"
+        | "Throttling"
+        | "ThrottlingException"
+        | "TooManyRequestsException"
+        | "InsufficientAddressCapacity"
+        | "ConcurrentTagAccess"
+        | "RequestExpired" => Class::Throttled,
+        _ if status >= 500 => Class::Unknown,
+        // This is how EC2 says that a NAT gateway still holds the address.
+        "AuthFailure" if action == "ec2:ReleaseAddress" => Class::InUse,
+        "DependencyViolation" | "IncorrectState" | "ResourceInUse" => Class::InUse,
+        "InvalidParameterValue" if action == "ec2:DeleteNetworkInterface" => Class::InUse,
+        // A route that has just gone, or a gateway whose attachment has not got round yet.
+        "InvalidParameterValue" | "InvalidParameterException" if action.ends_with("Route") => {
+            Class::NotFound
+        }
+        "InvalidSubnet" | "Gateway.NotAttached" => Class::NotFound,
+        "RouteAlreadyExists"
+        | "Resource.AlreadyAssociated"
+        | "InvalidSubnet.Conflict"
+        | "IdempotentParameterMismatch" => Class::Conflict,
+        "UnauthorizedOperation"
+        | "AuthFailure"
+        | "OptInRequired"
+        | "InvalidClientTokenId"
+        | "UnrecognizedClientException"
+        | "SignatureDoesNotMatch" => Class::Denied,
+        _ if code.starts_with("AccessDenied") || code.starts_with("ExpiredToken") => Class::Denied,
+        _ if code.contains("NotFound") => Class::NotFound,
+        _ if code.ends_with(".InUse") => Class::InUse,
+        _ if code.ends_with("LimitExceeded") => Class::Quota,
+        _ => Class::Rejected,
+    }
+}
+
+impl From<CloudError> for Error {
+    fn from(error: CloudError) -> Self {
+        match error.class {
+            Class::Unknown
+            | Class::Throttled
+            | Class::NotFound
+            | Class::InUse
+            | Class::Conflict => Self::retryable(error.to_string()),
+            Class::Quota => Self::failed(format!(
+                "{error}\nFree some of that quota, or raise it in Service Quotas, and run again."
+            )),
+            Class::Denied => Self::failed(format!(
+                "{error}\nSign in as a role that is allowed {}, and run again.",
+                error.action
+            )),
+            Class::Rejected => Self::failed(error.to_string()),
+        }
+    }
+}
+
+/// Names the action that an SDK result came from.
+pub(crate) trait During<T> {
+    fn during(self, action: &'static str) -> Result<T, CloudError>;
+
+    /// For calls whose reply says nothing more than that they worked.
+    fn done(self, action: &'static str) -> Result<(), CloudError>
+    where
+        Self: Sized,
+    {
+        self.during(action).map(drop)
+    }
+
+    /// For reads of something that was listed a moment ago and may have gone since.
+    fn unless_gone(self, action: &'static str) -> Result<Option<T>, CloudError>
+    where
+        Self: Sized,
+    {
+        match self.during(action) {
+            Err(error) if error.class == Class::NotFound => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}
+
+impl<T, E> During<T> for Result<T, SdkError<E, HttpResponse>>
+where
+    E: ProvideErrorMetadata + StdError + 'static,
+{
+    fn during(self, action: &'static str) -> Result<T, CloudError> {
+        self.map_err(|error| CloudError::new(action, &error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn codes_that_mislead_are_read_for_what_they_mean() {
+        let cases = [
+            ("ec2:CreateVpc", "RequestLimitExceeded", 503, Class::Throttled),
+            ("ec2:CreateVpc", "VpcLimitExceeded", 400, Class::Quota),
+            ("ec2:CreateVpc", "InternalError", 500, Class::Unknown),
+            ("ec2:CreateVpc", "AuthFailure", 401, Class::Denied),
+            ("ec2:ReleaseAddress", "AuthFailure", 400, Class::InUse),
+            ("ec2:CreateNatGateway", "InvalidSubnet", 400, Class::NotFound),
+            ("ec2:DeleteNatGateway", "NatGatewayNotFound", 400, Class::NotFound),
+            ("ec2:CreateSubnet", "InvalidSubnet.Range", 400, Class::Rejected),
+            ("ec2:CreateSubnet", "InvalidParameterValue", 400, Class::Rejected),
+            ("eks:DescribeCluster", "ResourceNotFoundException", 404, Class::NotFound),
+        ];
+        for (action, code, status, class) in cases {
+            assert_eq!(classify(action, code, status), class, "{action} {code}");
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Which resources a listing is for.
+
+use aws_sdk_ec2::types::Filter;
+use vpcward_model::{ResourceId, resource::Resource};
+
+/// Which resources of a kind to list.
+#[derive(Clone, Copy, Debug)]
+pub enum Query<'a> {
+    /// Those with these ids. An id that AWS does not know is simply not in the answer.
+    Ids(&'a [ResourceId]),
+    /// Those that have a tag with this key and value.
+    Tag(&'a str, &'a str),
+    /// Those in this VPC, or attached to it. Not for addresses, which belong to none.
+    Vpc(&'a ResourceId),
+}
+
+/// EC2 takes no more values than this in the filters of one call.
+pub(crate) const MAX_FILTER_VALUES: usize = 200;
+
+impl Query<'_> {
+    /// `id_filter` and `vpc_filter` are the names that the action gives those filters.
+    pub(crate) fn filter(self, id_filter: &str, vpc_filter: &str) -> Filter {
+        match self {
+            Self::Ids(ids) => filter(id_filter, ids.iter().map(ResourceId::as_str)),
+            Self::Tag(key, value) => filter(&format!("tag:{key}"), [value]),
+            Self::Vpc(vpc) => filter(vpc_filter, [vpc.as_str()]),
+        }
+    }
+
+    pub(crate) fn matches(self, resource: &Resource) -> bool {
+        match self {
+            Self::Ids(ids) => ids.contains(&resource.id),
+            Self::Tag(key, value) => resource.tag(key) == Some(value),
+            Self::Vpc(vpc) => resource.vpc.as_ref() == Some(vpc),
+        }
+    }
+}
+
+/// A filter for exactly these values, with EC2's wildcards escaped.
+pub(crate) fn filter<'a>(name: &str, values: impl IntoIterator<Item = &'a str>) -> Filter {
+    let literal = |value: &str| value.replace('\\', r"\\").replace('*', r"\*").replace('?', r"\?");
+    Filter::builder().name(name).set_values(Some(values.into_iter().map(literal).collect())).build()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wildcards_in_a_value_are_text() {
+        assert_eq!(filter("tag:a", [r"b*?\"]).values(), [r"b\*\?\\"]);
+    }
+}

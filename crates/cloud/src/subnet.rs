@@ -1,0 +1,71 @@
+//! Subnets.
+
+use aws_sdk_ec2::types::{AttributeBooleanValue, ResourceType, Subnet};
+use ipnet::Ipv4Net;
+use vpcward_model::{
+    ResourceId, ZoneId,
+    resource::{Detail, Life, Resource},
+    tags::Tags,
+};
+
+use crate::{
+    Cloud, CloudError, Query, Result,
+    error::During,
+    resource::{id, read_all},
+    tags,
+};
+
+impl Cloud {
+    pub(crate) async fn create_subnet(
+        &self,
+        vpc: &ResourceId,
+        zone: &ZoneId,
+        cidr: Ipv4Net,
+        tags: &Tags,
+    ) -> Result<Resource> {
+        const ACTION: &str = "ec2:CreateSubnet";
+        let call = self
+            .ec2_once
+            .create_subnet()
+            .vpc_id(vpc.as_str())
+            .availability_zone_id(zone.as_str())
+            .cidr_block(cidr.to_string())
+            .tag_specifications(tags::at_creation(ResourceType::Subnet, tags));
+        let reply = call.send().await.during(ACTION)?;
+        reply.subnet().and_then(read).ok_or(CloudError::incomplete(ACTION))
+    }
+
+    pub(crate) async fn list_subnets(&self, query: Query<'_>) -> Result<Vec<Resource>> {
+        const ACTION: &str = "ec2:DescribeSubnets";
+        let call = self.ec2.describe_subnets().filters(query.filter("subnet-id", "vpc-id"));
+        let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
+        read_all(ACTION, &items, read)
+    }
+
+    pub(crate) async fn delete_subnet(&self, subnet: &ResourceId) -> Result<()> {
+        self.ec2.delete_subnet().subnet_id(subnet.as_str()).send().await.done("ec2:DeleteSubnet")
+    }
+
+    /// Has a subnet give public addresses to the instances launched in it.
+    pub async fn assign_public_ips(&self, subnet: &ResourceId) -> Result<()> {
+        let on = AttributeBooleanValue::builder().value(true).build();
+        let call = self.ec2.modify_subnet_attribute().subnet_id(subnet.as_str());
+        call.map_public_ip_on_launch(on).send().await.done("ec2:ModifySubnetAttribute")
+    }
+}
+
+fn read(subnet: &Subnet) -> Option<Resource> {
+    Some(Resource {
+        id: id(subnet.subnet_id())?,
+        vpc: id(subnet.vpc_id()),
+        tags: tags::read(subnet.tags()),
+        // Unlike a failed NAT gateway, a failed subnet stays until it is deleted.
+        life: if subnet.state()?.as_str() == "available" { Life::Live } else { Life::Pending },
+        detail: Detail::Subnet {
+            zone: subnet.availability_zone_id()?.into(),
+            // An IPv6-only subnet has none. Ours always do.
+            cidr: subnet.cidr_block().and_then(|cidr| cidr.parse().ok()),
+            assigns_public_ips: subnet.map_public_ip_on_launch() == Some(true),
+        },
+    })
+}

@@ -1,0 +1,55 @@
+//! VPC endpoints.
+
+use aws_sdk_ec2::types::VpcEndpoint;
+use vpcward_model::{ResourceId, survey::Endpoint};
+
+use super::{in_vpc, only_in};
+use crate::{
+    Cloud, CloudError, Result,
+    error::During,
+    resource::{id, ids, read_all},
+    tags,
+};
+
+impl Cloud {
+    /// The endpoints of a VPC.
+    pub async fn endpoints(&self, vpc: &ResourceId) -> Result<Vec<Endpoint>> {
+        const ACTION: &str = "ec2:DescribeVpcEndpoints";
+        let pages = self.ec2.describe_vpc_endpoints().filters(in_vpc(vpc)).into_paginator().items();
+        let mut items = pages.send().try_collect().await.during(ACTION)?;
+        items.retain(|endpoint| !is(endpoint, "deleted"));
+        read_all(ACTION, &only_in(vpc, items, VpcEndpoint::vpc_id), read)
+    }
+
+    pub(super) async fn delete_endpoint(&self, endpoint: &ResourceId) -> Result<()> {
+        const ACTION: &str = "ec2:DeleteVpcEndpoints";
+        let call = self.ec2.delete_vpc_endpoints().vpc_endpoint_ids(endpoint.as_str());
+        // A refusal comes inside an HTTP 200.
+        match call.send().await.during(ACTION)?.unsuccessful().iter().find_map(|item| item.error())
+        {
+            Some(error) => Err(CloudError::refused(
+                ACTION,
+                error.code().unwrap_or_default(),
+                error.message(),
+                400,
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// EC2 sends these states in lower case, while the SDK's enum has them capitalised.
+fn is(endpoint: &VpcEndpoint, state: &str) -> bool {
+    endpoint.state().is_some_and(|actual| actual.as_str().eq_ignore_ascii_case(state))
+}
+
+fn read(endpoint: &VpcEndpoint) -> Option<Endpoint> {
+    Some(Endpoint {
+        id: id(endpoint.vpc_endpoint_id())?,
+        service: endpoint.service_name().unwrap_or_default().to_owned(),
+        is_deleting: is(endpoint, "deleting"),
+        subnets: ids(endpoint.subnet_ids()),
+        interfaces: ids(endpoint.network_interface_ids()),
+        tags: tags::read(endpoint.tags()),
+    })
+}

@@ -1,0 +1,41 @@
+//! Lambda functions.
+
+use aws_sdk_lambda::types::{FunctionConfiguration, FunctionVersion};
+use vpcward_model::{
+    ResourceId,
+    survey::{Function, Interface},
+};
+
+use super::only_in;
+use crate::{
+    Cloud, Result,
+    error::During,
+    resource::{ids, read_all},
+};
+
+impl Cloud {
+    /// The function versions connected to a VPC. Their interfaces look the same whether a function
+    /// still uses them or not, so where there are any, Lambda is asked.
+    pub(super) async fn functions(
+        &self,
+        vpc: &ResourceId,
+        interfaces: &[Interface],
+    ) -> Result<Vec<Function>> {
+        const ACTION: &str = "lambda:ListFunctions";
+        if !interfaces.iter().any(Interface::is_lambdas) {
+            return Ok(Vec::new());
+        }
+        let call = aws_sdk_lambda::Client::new(&self.config).list_functions();
+        let pages = call.function_version(FunctionVersion::All).into_paginator().items().send();
+        let all = pages.try_collect().await.during(ACTION)?;
+        read_all(ACTION, &only_in(vpc, all, |function| function.vpc_config()?.vpc_id()), read)
+    }
+}
+
+fn read(function: &FunctionConfiguration) -> Option<Function> {
+    Some(Function {
+        name: function.function_name()?.to_owned(),
+        version: function.version().filter(|version| *version != "$LATEST").map(str::to_owned),
+        subnets: ids(function.vpc_config()?.subnet_ids()),
+    })
+}

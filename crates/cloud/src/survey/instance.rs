@@ -1,0 +1,72 @@
+//! EC2 instances.
+
+use aws_sdk_ec2::types::{self as ec2, Filter};
+use vpcward_model::{
+    ResourceId,
+    survey::{Instance, Interface},
+};
+
+use super::{in_vpc, only_in};
+use crate::{
+    Cloud, Result,
+    error::During,
+    query::{MAX_FILTER_VALUES, filter},
+    resource::{id, read_all},
+    tags,
+};
+
+const DESCRIBE: &str = "ec2:DescribeInstances";
+
+impl Cloud {
+    /// The instances in a VPC, and those that its interfaces are attached to. A terminated
+    /// instance is in no VPC, but can hold on to an interface for minutes.
+    pub(super) async fn instances(
+        &self,
+        vpc: &ResourceId,
+        interfaces: &[Interface],
+    ) -> Result<Vec<Instance>> {
+        let inside =
+            only_in(vpc, self.describe_instances(in_vpc(vpc)).await?, ec2::Instance::vpc_id);
+        let mut instances = read_all(DESCRIBE, &inside, read)?;
+
+        let mut others: Vec<&ResourceId> =
+            interfaces.iter().filter_map(|i| i.instance.as_ref()).collect();
+        others.retain(|id| !instances.iter().any(|instance| instance.id == **id));
+        others.sort();
+        others.dedup();
+        for ids in others.chunks(MAX_FILTER_VALUES) {
+            let listed =
+                self.describe_instances(filter("instance-id", ids.iter().map(|id| id.as_str())));
+            let listed = read_all(DESCRIBE, &listed.await?, read)?.into_iter();
+            // One that lives in another VPC is not this cluster's to claim, whatever its tags say.
+            let is_gone = |i: &Instance| matches!(i.state.as_str(), "terminated" | "shutting-down");
+            instances
+                .extend(listed.filter(|instance| ids.contains(&&instance.id) && is_gone(instance)));
+        }
+        Ok(instances)
+    }
+
+    async fn describe_instances(&self, filter: Filter) -> Result<Vec<ec2::Instance>> {
+        // Without the flag, EC2 hides the nodes of EKS Auto Mode.
+        let call = self.ec2.describe_instances().filters(filter).include_managed_resources(true);
+        let pages = call.into_paginator().page_size(1000).items().send();
+        let reservations = pages.try_collect().await.during(DESCRIBE)?.into_iter();
+        Ok(reservations.flat_map(|reservation| reservation.instances.unwrap_or_default()).collect())
+    }
+
+    pub(super) async fn terminate_instance(&self, instance: &ResourceId) -> Result<()> {
+        let call = self.ec2.terminate_instances().instance_ids(instance.as_str());
+        call.send().await.done("ec2:TerminateInstances")
+    }
+}
+
+fn read(instance: &ec2::Instance) -> Option<Instance> {
+    let operator = instance.operator().filter(|operator| operator.managed() == Some(true));
+    Some(Instance {
+        id: id(instance.instance_id())?,
+        state: instance.state()?.name()?.as_str().to_owned(),
+        subnet: id(instance.subnet_id()),
+        operator: operator.map(|operator| operator.principal().unwrap_or("AWS").to_owned()),
+        tags: tags::read(instance.tags()),
+    })
+}

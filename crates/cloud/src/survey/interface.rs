@@ -1,0 +1,43 @@
+//! Network interfaces.
+
+use aws_sdk_ec2::types::{NetworkInterface, NetworkInterfaceStatus};
+use vpcward_model::{ResourceId, survey::Interface};
+
+use super::{in_vpc, only_in};
+use crate::{
+    Cloud, Result,
+    error::During,
+    resource::{id, read_all},
+    tags,
+};
+
+impl Cloud {
+    /// The interfaces in a VPC, those of hidden instances included.
+    pub async fn interfaces(&self, vpc: &ResourceId) -> Result<Vec<Interface>> {
+        const ACTION: &str = "ec2:DescribeNetworkInterfaces";
+        let call = self.ec2.describe_network_interfaces().filters(in_vpc(vpc));
+        let pages = call.include_managed_resources(true).into_paginator().page_size(1000).items();
+        let items = pages.send().try_collect().await.during(ACTION)?;
+        read_all(ACTION, &only_in(vpc, items, NetworkInterface::vpc_id), read)
+    }
+
+    pub(super) async fn delete_interface(&self, interface: &ResourceId) -> Result<()> {
+        let call = self.ec2.delete_network_interface().network_interface_id(interface.as_str());
+        call.send().await.done("ec2:DeleteNetworkInterface")
+    }
+}
+
+fn read(interface: &NetworkInterface) -> Option<Interface> {
+    let attachment = interface.attachment();
+    Some(Interface {
+        id: id(interface.network_interface_id())?,
+        subnet: id(interface.subnet_id()),
+        interface_type: interface.interface_type().map_or("", |kind| kind.as_str()).to_owned(),
+        description: interface.description().unwrap_or_default().to_owned(),
+        is_detached: interface.status() == Some(&NetworkInterfaceStatus::Available),
+        requester: interface.requester_id().map(str::to_owned),
+        instance: attachment.and_then(|attachment| id(attachment.instance_id())),
+        goes_with_instance: attachment.and_then(|a| a.delete_on_termination) == Some(true),
+        tags: tags::read(interface.tag_set()),
+    })
+}

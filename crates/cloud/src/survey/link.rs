@@ -1,0 +1,108 @@
+//! Ties from a VPC to other networks.
+
+use aws_sdk_ec2::types::{Tag, TransitGatewayVpcAttachment, VpcPeeringConnectionVpcInfo};
+use futures::try_join;
+use vpcward_model::{
+    ResourceId,
+    survey::{Link, LinkKind},
+};
+
+use super::{in_vpc, only_in};
+use crate::{
+    Cloud, Result,
+    error::During,
+    query::filter,
+    resource::{id, ids},
+    tags,
+};
+
+impl Cloud {
+    pub(super) async fn links(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
+        let (transit, peerings, vpn, egress_only) = try_join!(
+            self.transit_attachments(vpc),
+            self.peerings(vpc),
+            self.vpn_gateways(vpc),
+            self.egress_only_gateways(vpc),
+        )?;
+        Ok([transit, peerings, vpn, egress_only].concat())
+    }
+
+    async fn transit_attachments(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
+        let call = self.ec2.describe_transit_gateway_vpc_attachments().filters(in_vpc(vpc));
+        let items = call.into_paginator().items().send().try_collect().await;
+        let items = items.during("ec2:DescribeTransitGatewayVpcAttachments")?;
+        let read = |attachment: &TransitGatewayVpcAttachment| {
+            let (id, state) = (attachment.transit_gateway_attachment_id(), attachment.state()?);
+            Some(Link {
+                peer: attachment.transit_gateway_id.clone(),
+                subnets: ids(attachment.subnet_ids()),
+                ..link(LinkKind::TransitAttachment, id, state.as_str(), attachment.tags())?
+            })
+        };
+        Ok(only_in(vpc, items, |item| item.vpc_id()).iter().filter_map(read).collect())
+    }
+
+    /// The VPC may be at either end, and filters cannot say "or".
+    async fn peerings(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
+        let pages = self.ec2.describe_vpc_peering_connections().into_paginator().items().send();
+        let items = pages.try_collect().await.during("ec2:DescribeVpcPeeringConnections")?;
+        let links = items.iter().filter_map(|peering| {
+            let ends = [peering.requester_vpc_info(), peering.accepter_vpc_info()];
+            let peer = match ends.map(|end| end.and_then(VpcPeeringConnectionVpcInfo::vpc_id)) {
+                [Some(ours), peer] | [peer, Some(ours)] if ours == vpc.as_str() => peer,
+                _ => return None,
+            };
+            let (id, state) = (peering.vpc_peering_connection_id(), peering.status()?.code()?);
+            let link = link(LinkKind::Peering, id, state.as_str(), peering.tags())?;
+            Some(Link { peer: peer.map(str::to_owned), ..link })
+        });
+        Ok(links.collect())
+    }
+
+    async fn vpn_gateways(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
+        let call =
+            self.ec2.describe_vpn_gateways().filters(filter("attachment.vpc-id", [vpc.as_str()]));
+        let reply = call.send().await.during("ec2:DescribeVpnGateways")?;
+        let links = reply.vpn_gateways().iter().filter_map(|gateway| {
+            let attachment =
+                gateway.vpc_attachments().iter().find(|a| a.vpc_id() == Some(vpc.as_str()))?;
+            link(
+                LinkKind::VpnGateway,
+                gateway.vpn_gateway_id(),
+                attachment.state()?.as_str(),
+                gateway.tags(),
+            )
+        });
+        Ok(links.collect())
+    }
+
+    /// These cannot be filtered by VPC.
+    async fn egress_only_gateways(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
+        let pages =
+            self.ec2.describe_egress_only_internet_gateways().into_paginator().items().send();
+        let items = pages.try_collect().await.during("ec2:DescribeEgressOnlyInternetGateways")?;
+        let links = items.iter().filter_map(|gateway| {
+            let attachment =
+                gateway.attachments().iter().find(|a| a.vpc_id() == Some(vpc.as_str()))?;
+            let id = gateway.egress_only_internet_gateway_id();
+            link(LinkKind::EgressOnlyGateway, id, attachment.state()?.as_str(), gateway.tags())
+        });
+        Ok(links.collect())
+    }
+}
+
+/// `None` if only its listing is left.
+fn link(kind: LinkKind, own_id: Option<&str>, state: &str, tags: &[Tag]) -> Option<Link> {
+    let is_leaving = match state {
+        "deleted" | "detached" | "failed" | "rejected" | "expired" => return None,
+        other => matches!(other, "deleting" | "detaching" | "failing" | "rejecting"),
+    };
+    Some(Link {
+        kind,
+        id: id(own_id)?,
+        peer: None,
+        is_leaving,
+        subnets: Vec::new(),
+        tags: tags::read(tags),
+    })
+}

@@ -1,0 +1,77 @@
+//! Security groups, and the rules by which they cite each other.
+
+use aws_sdk_ec2::types::{self as ec2, SecurityGroupRule};
+use vpcward_model::{
+    ResourceId,
+    survey::{Citation, SecurityGroup},
+};
+
+use super::{in_vpc, only_in};
+use crate::{
+    Cloud, Result,
+    error::During,
+    query::{MAX_FILTER_VALUES, filter},
+    resource::{id, read_all},
+    tags,
+};
+
+impl Cloud {
+    /// The security groups of a VPC.
+    pub async fn security_groups(&self, vpc: &ResourceId) -> Result<Vec<SecurityGroup>> {
+        const ACTION: &str = "ec2:DescribeSecurityGroups";
+        let pages =
+            self.ec2.describe_security_groups().filters(in_vpc(vpc)).into_paginator().items();
+        let items = only_in(
+            vpc,
+            pages.send().try_collect().await.during(ACTION)?,
+            ec2::SecurityGroup::vpc_id,
+        );
+
+        // A lone group can cite no other in its VPC.
+        let ids: Vec<&str> =
+            items.iter().filter(|_| items.len() > 1).filter_map(|g| g.group_id()).collect();
+        let mut rules = Vec::new();
+        for ids in ids.chunks(MAX_FILTER_VALUES) {
+            let call = self.ec2.describe_security_group_rules();
+            let pages =
+                call.filters(filter("group-id", ids.iter().copied())).into_paginator().items();
+            rules
+                .extend(pages.send().try_collect().await.during("ec2:DescribeSecurityGroupRules")?);
+        }
+        read_all(ACTION, &items, |group| {
+            let own = rules.iter().filter(|rule| rule.group_id() == group.group_id());
+            Some(SecurityGroup {
+                id: id(group.group_id())?,
+                name: group.group_name()?.to_owned(),
+                citations: own.filter_map(citation).collect(),
+                tags: tags::read(group.tags()),
+            })
+        })
+    }
+
+    /// Revokes one rule of `group`.
+    pub async fn revoke(&self, group: &ResourceId, citation: &Citation) -> Result<()> {
+        let (group, rule) = (group.as_str(), citation.rule.as_str());
+        if citation.is_egress {
+            let call = self.ec2.revoke_security_group_egress().group_id(group);
+            call.security_group_rule_ids(rule).send().await.done("ec2:RevokeSecurityGroupEgress")
+        } else {
+            let call = self.ec2.revoke_security_group_ingress().group_id(group);
+            call.security_group_rule_ids(rule).send().await.done("ec2:RevokeSecurityGroupIngress")
+        }
+    }
+
+    pub(super) async fn delete_security_group(&self, group: &ResourceId) -> Result<()> {
+        let call = self.ec2.delete_security_group().group_id(group.as_str());
+        call.send().await.done("ec2:DeleteSecurityGroup")
+    }
+}
+
+fn citation(rule: &SecurityGroupRule) -> Option<Citation> {
+    let cited = rule.referenced_group_info()?.group_id().filter(|id| Some(*id) != rule.group_id());
+    Some(Citation {
+        rule: id(rule.security_group_rule_id())?,
+        cited: id(cited)?,
+        is_egress: rule.is_egress() == Some(true),
+    })
+}

@@ -1,0 +1,78 @@
+//! VPCs.
+
+use aws_sdk_ec2::types::{AttributeBooleanValue, ResourceType, Vpc, VpcAttributeName};
+use ipnet::Ipv4Net;
+use vpcward_model::{
+    ResourceId,
+    resource::{Detail, DnsAttribute, Life, Resource},
+    tags::Tags,
+};
+
+use crate::{
+    Cloud, CloudError, Query, Result,
+    error::During,
+    resource::{id, read_all},
+    tags,
+};
+
+impl Cloud {
+    pub(crate) async fn create_vpc(&self, cidr: Ipv4Net, tags: &Tags) -> Result<Resource> {
+        const ACTION: &str = "ec2:CreateVpc";
+        let call = self.ec2_once.create_vpc().cidr_block(cidr.to_string());
+        let call = call.tag_specifications(tags::at_creation(ResourceType::Vpc, tags));
+        call.send().await.during(ACTION)?.vpc().and_then(read).ok_or(CloudError::incomplete(ACTION))
+    }
+
+    pub(crate) async fn list_vpcs(&self, query: Query<'_>) -> Result<Vec<Resource>> {
+        const ACTION: &str = "ec2:DescribeVpcs";
+        let call = self.ec2.describe_vpcs().filters(query.filter("vpc-id", "vpc-id"));
+        let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
+        read_all(ACTION, &items, read)
+    }
+
+    pub(crate) async fn delete_vpc(&self, vpc: &ResourceId) -> Result<()> {
+        self.ec2.delete_vpc().vpc_id(vpc.as_str()).send().await.done("ec2:DeleteVpc")
+    }
+
+    /// Those of the VPC's DNS attributes that are off, in the order in which to turn them on.
+    pub async fn dns_off(&self, vpc: &ResourceId) -> Result<Vec<DnsAttribute>> {
+        let is_on = |attribute: DnsAttribute| async move {
+            let name = VpcAttributeName::from(attribute.to_string().as_str());
+            let call = self.ec2.describe_vpc_attribute().vpc_id(vpc.as_str()).attribute(name);
+            let reply = call.send().await.during("ec2:DescribeVpcAttribute")?;
+            let value = match attribute {
+                DnsAttribute::Support => reply.enable_dns_support,
+                DnsAttribute::Hostnames => reply.enable_dns_hostnames,
+            };
+            Ok::<_, CloudError>(value.and_then(|value| value.value) == Some(true))
+        };
+        let states = futures::future::try_join_all(DnsAttribute::ALL.map(is_on)).await?;
+        let pairs = DnsAttribute::ALL.into_iter().zip(states);
+        Ok(pairs.filter_map(|(attribute, is_on)| (!is_on).then_some(attribute)).collect())
+    }
+
+    /// Turns one DNS attribute on. EC2 takes one per call.
+    pub async fn enable_dns(&self, vpc: &ResourceId, attribute: DnsAttribute) -> Result<()> {
+        let on = AttributeBooleanValue::builder().value(true).build();
+        let call = self.ec2.modify_vpc_attribute().vpc_id(vpc.as_str());
+        let call = match attribute {
+            DnsAttribute::Support => call.enable_dns_support(on),
+            DnsAttribute::Hostnames => call.enable_dns_hostnames(on),
+        };
+        call.send().await.done("ec2:ModifyVpcAttribute")
+    }
+}
+
+fn read(vpc: &Vpc) -> Option<Resource> {
+    Some(Resource {
+        id: id(vpc.vpc_id())?,
+        vpc: id(vpc.vpc_id()),
+        tags: tags::read(vpc.tags()),
+        life: match vpc.state()?.as_str() {
+            "available" => Life::Live,
+            "deleting" => Life::Leaving,
+            _ => Life::Pending,
+        },
+        detail: Detail::Vpc { cidr: vpc.cidr_block()?.parse().ok()? },
+    })
+}

@@ -1,0 +1,22 @@
+//! Availability zones.
+
+use aws_sdk_ec2::types::AvailabilityZoneState;
+use vpcward_model::plan::Zone;
+
+use crate::{Cloud, Result, error::During, resource::read_all};
+
+impl Cloud {
+    /// The zones that the account can see in this region, of every type.
+    pub async fn zones(&self) -> Result<Vec<Zone>> {
+        const ACTION: &str = "ec2:DescribeAvailabilityZones";
+        let reply = self.ec2.describe_availability_zones().send().await.during(ACTION)?;
+        read_all(ACTION, reply.availability_zones(), |zone| {
+            Some(Zone {
+                id: zone.zone_id()?.into(),
+                is_regular: zone.zone_type() == Some("availability-zone"),
+                is_available: zone.state() == Some(&AvailabilityZoneState::Available),
+                name: zone.zone_name()?.to_owned(),
+            })
+        })
+    }
+}

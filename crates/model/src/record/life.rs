@@ -1,0 +1,93 @@
+//! How runs move a network through its life.
+
+use jiff::Timestamp;
+
+use super::{Action, Fence, Network, Phase, State, Teardown};
+use crate::{
+    Account, Error, Slot,
+    inspect::{Conditions, Severity},
+    plan::{Existing, Plan, Zone},
+    spec::Spec,
+};
+
+impl Network {
+    /// Refuses credentials for any account but the network's, where all would seem to be gone.
+    pub fn check_account(&self, actual: &Account) -> Result<(), Error> {
+        if self.account == *actual {
+            return Ok(());
+        }
+        Err(Error::invalid(format!(
+            "{} is in account {}, but these credentials are for {actual}; use that account's",
+            self.spec.name, self.account
+        )))
+    }
+
+    /// Refuses to tear down a network whose spec protects it.
+    pub fn check_unprotected(&self) -> Result<(), Error> {
+        if !self.spec.protect {
+            return Ok(());
+        }
+        Err(Error::blocked(format!(
+            "{} is protected; run `up` with `protect: false` first",
+            self.spec.name
+        )))
+    }
+
+    /// The network as the `down` with this fence finds it.
+    #[must_use]
+    pub fn condemned(&self, fence: Fence) -> Self {
+        let since = self.teardown.as_ref().map_or(fence, |teardown| teardown.since);
+        Self {
+            // A tombstone that is revisited stays one, whatever becomes of the run.
+            phase: if self.phase == Phase::Deleted { Phase::Deleted } else { Phase::Deleting },
+            conditions: Conditions::new(),
+            outputs: None,
+            teardown: Some(Teardown { since, returns: 0, verified_at: None }),
+            ..self.clone()
+        }
+    }
+}
+
+impl State {
+    /// The network as an `up` with `spec` finds it, and the slots that such a run would empty.
+    pub fn replan(
+        &self,
+        spec: Spec,
+        zones: &[Zone],
+        now: Timestamp,
+    ) -> Result<(Network, Vec<Slot>), Error> {
+        let old = &self.network;
+        spec.check_place(&old.account, &old.region)?;
+        let occupied = &self.occupied(now);
+        let plan = Plan::new(&spec, zones, Some(Existing { plan: &old.plan, occupied }))?;
+        let removals = plan.removals(occupied);
+        Ok((
+            Network { spec, plan, phase: Phase::Building, teardown: None, ..old.clone() },
+            removals,
+        ))
+    }
+
+    /// Ends the run that holds the lease, which has verified its work.
+    pub fn succeed(&mut self, now: Timestamp) {
+        self.run.ended_at = Some(now);
+        self.network.phase = match self.run.action {
+            Action::Up => Phase::Ready,
+            Action::Down => Phase::Deleted,
+            Action::Recover => Phase::Building,
+            Action::Release => Phase::Released,
+        };
+        if let Some(teardown) = &mut self.network.teardown
+            && self.run.action == Action::Down
+        {
+            teardown.verified_at = Some(now);
+        }
+    }
+
+    /// Ends the run that holds the lease, short of its goal.
+    pub fn fail(&mut self, error: Error, now: Timestamp) {
+        (self.run.ended_at, self.run.error) = (Some(now), Some(error));
+        for condition in self.network.conditions.values_mut().filter(|c| !c.status) {
+            condition.severity = Severity::Error;
+        }
+    }
+}
