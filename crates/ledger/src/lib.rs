@@ -1,1 +1,15 @@
-//! The record of what vpcward owns, and its DynamoDB form.
+//! The record of what vpcward owns.
+//!
+//! [`Store`] is the narrow trait that a database implements: read, and write under conditions.
+//! [`Ledger`] puts networks, leases and fences on top of it, once for every database.
+
+mod dynamo;
+mod layout;
+mod lease;
+mod ledger;
+mod store;
+
+pub use dynamo::DynamoStore;
+pub use lease::Lease;
+pub use ledger::{Ledger, Snapshot};
+pub use store::{Item, Key, Store, StoreError, Write};

@@ -1,0 +1,88 @@
+//! Where each record is kept, and in which format.
+//!
+//! | Partition | Sort key | Record |
+//! |---|---|---|
+//! | `ledger` | `identity` | This ledger's id |
+//! | `names` | a name | The id of the network that last had it |
+//! | `network#ID` | `network` | The network |
+//! | `network#ID` | `lease` | Its last accepted run |
+//! | `network#ID` | `slot#SLOT` | One slot. Parallel branches never share an item |
+//! | `network#ID` | `entry#RESOURCE` | One line of its receipt |
+//! | `runs#ID` | a fence number | One run, for the history |
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use vpcward_model::{Error, LedgerId, Name, NetworkId, ResourceId, Slot, record::Fence};
+
+use crate::{Item, Key, Write};
+
+/// The format that this release writes, and the newest that it reads.
+const FORMAT: u32 = 1;
+
+pub(crate) const NAMES: &str = "names";
+pub(crate) const NETWORK: &str = "network";
+pub(crate) const LEASE: &str = "lease";
+pub(crate) const SLOT: &str = "slot#";
+pub(crate) const ENTRY: &str = "entry#";
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Identity {
+    pub(crate) id: LedgerId,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Pointer {
+    pub(crate) network: NetworkId,
+}
+
+pub(crate) fn identity() -> Key {
+    Key { partition: "ledger".to_owned(), sort: "identity".to_owned() }
+}
+
+pub(crate) fn name(name: &Name) -> Key {
+    Key { partition: NAMES.to_owned(), sort: name.to_string() }
+}
+
+pub(crate) fn partition(network: &NetworkId) -> String {
+    format!("network#{network}")
+}
+
+pub(crate) fn network(network: &NetworkId) -> Key {
+    Key { partition: partition(network), sort: NETWORK.to_owned() }
+}
+
+pub(crate) fn lease(network: &NetworkId) -> Key {
+    Key { partition: partition(network), sort: LEASE.to_owned() }
+}
+
+pub(crate) fn slot(network: &NetworkId, slot: &Slot) -> Key {
+    Key { partition: partition(network), sort: format!("{SLOT}{slot}") }
+}
+
+pub(crate) fn entry(network: &NetworkId, resource: &ResourceId) -> Key {
+    Key { partition: partition(network), sort: format!("{ENTRY}{resource}") }
+}
+
+pub(crate) fn run(network: &NetworkId, fence: Fence) -> Key {
+    Key { partition: format!("runs#{network}"), sort: format!("{fence:010}") }
+}
+
+/// The write that puts `record` in place of the item that was read at `revision`.
+pub(crate) fn put(key: Key, revision: u64, record: &impl Serialize) -> Result<Write, Error> {
+    let body = serde_json::to_value(record)
+        .map_err(|error| Error::failed(format!("cannot encode {}: {error}", key.sort)))?;
+    Ok(Write::Put(Item { key, revision: revision + 1, format: FORMAT, body }))
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(item: &Item) -> Result<T, Error> {
+    let Key { partition, sort } = &item.key;
+    if item.format > FORMAT {
+        return Err(Error::failed(format!(
+            "the ledger's record {partition}/{sort} is in format {}, and this release reads only \
+             up to {FORMAT}; upgrade vpcward",
+            item.format
+        )));
+    }
+    T::deserialize(&item.body).map_err(|error| {
+        Error::failed(format!("the ledger's record {partition}/{sort} is damaged: {error}"))
+    })
+}
