@@ -20,3 +20,9 @@ mod tests;
 pub use failure::Failure;
 pub use machine::{Execution, Machine, Report, Tasks};
 pub use parse::DefinitionError;
+
+/// The definition of the machine that creates, updates and repairs a network.
+pub const UP: &str = include_str!("../up.asl.json");
+
+/// The definition of the machine that tears a network down.
+pub const DOWN: &str = include_str!("../down.asl.json");

@@ -1,0 +1,51 @@
+//! What a step has to work with.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use vpcward_cloud::Aws;
+use vpcward_ledger::Ledger;
+use vpcward_model::{
+    Error, Region,
+    record::{Run, State},
+};
+
+/// Tells the time.
+pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
+/// Whatever runs the state machines.
+#[async_trait]
+pub trait Engine: Send + Sync {
+    /// Whether the run's execution may still invoke steps.
+    async fn is_running(&self, run: &Run) -> Result<bool, Error>;
+}
+
+/// What a step has to work with.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct Context {
+    pub aws: Aws,
+    pub ledger: Ledger,
+    pub engine: Arc<dyn Engine>,
+    pub clock: Clock,
+}
+
+impl Context {
+    /// The time.
+    pub fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
+    /// Whether the network's last accepted run is still going. One that was aborted, timed out or
+    /// killed never got to say so in the ledger, so its engine is asked.
+    pub async fn is_held(&self, state: &State) -> Result<bool, Error> {
+        Ok(state.run.ended_at.is_none() && self.engine.is_running(&state.run).await?)
+    }
+
+    /// The region for what names none.
+    pub fn default_region(&self) -> Result<Region, Error> {
+        let message = "no region is set; give `--region`, or `region` in a spec, or set AWS_REGION";
+        self.aws.default_region().ok_or_else(|| Error::invalid(message))
+    }
+}

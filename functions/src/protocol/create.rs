@@ -1,0 +1,212 @@
+//! Filling a slot: look, adopt, and only then record an intent and create.
+//!
+//! Whichever line a step dies at, the ledger holds either nothing, and nothing was sent, or an
+//! intent whose tag is on whatever the call made.
+
+use vpcward_cloud::{Class, Query};
+use vpcward_model::{
+    Error, Slot, listing,
+    record::{Attempt, AttemptState, End, SlotRecord},
+    resource::{Blueprint, Life, Resource},
+    tags::{self, Tags},
+    timing::{SEND_WINDOW, SETTLING},
+};
+
+use crate::{
+    flow::{Flow, Halt},
+    run::Run,
+};
+
+/// How many creates one run sends for one slot, not counting those that AWS turned away.
+const MAX_ATTEMPTS: usize = 3;
+
+/// One slot, while a step works on it.
+pub(crate) struct Filling<'a> {
+    run: &'a Run<'a>,
+    pub(crate) record: SlotRecord,
+}
+
+impl Run<'_> {
+    pub(crate) fn slot(&self, slot: Slot) -> Filling<'_> {
+        let record = self.state.slots.get(&slot).cloned();
+        Filling { run: self, record: record.unwrap_or_else(|| SlotRecord::empty(slot)) }
+    }
+
+    /// The usable resource in `slot`, which is made from `blueprint` if there is none.
+    pub(crate) async fn ensure(&self, slot: Slot, blueprint: Blueprint) -> Flow<Resource> {
+        let mut filling = self.slot(slot.clone());
+        let fill = async {
+            let resource = match filling.find(&blueprint).await? {
+                Some(resource) => resource,
+                None => filling.create(blueprint).await?,
+            };
+            match resource.life {
+                Life::Live => Ok(resource),
+                _ => Err(Halt::wait(format!("{} is not available yet", resource.id))),
+            }
+        };
+        fill.await.map_err(|halt| halt.at(slot))
+    }
+}
+
+impl Filling<'_> {
+    /// The slot's resource, or what an earlier attempt made for it. `None` means that it is safe
+    /// to [`create`](Self::create).
+    pub(crate) async fn find(&mut self, blueprint: &Blueprint) -> Flow<Option<Resource>> {
+        let found = match self.observe().await? {
+            Some(resource) => Some(resource),
+            None => self.resolve_intents(blueprint).await?,
+        };
+        if let Some(resource) = &found {
+            self.repair_tags(resource).await?;
+        }
+        Ok(found)
+    }
+
+    /// The recorded resource as it is now. If it is seen gone, the slot is emptied.
+    pub(crate) async fn observe(&mut self) -> Flow<Option<Resource>> {
+        let Some(attempt) = self.record.current().cloned() else { return Ok(None) };
+        let Some(id) = attempt.resource() else { return Ok(None) };
+        let is_deleting = attempt.is_being_deleted(self.run.now());
+
+        let life = match self.run.cloud.find(self.record.slot.kind(), id).await? {
+            Some(resource) if resource.life.is_over() => resource.life,
+            Some(resource) if is_deleting || resource.life == Life::Leaving => {
+                return Err(Halt::wait(format!("{id} is being deleted, and will be replaced")));
+            }
+            Some(resource) => {
+                self.run.refuse_rival(&resource)?;
+                return match attempt.state {
+                    AttemptState::Deleting { .. } => self.adopt(&attempt, resource).await.map(Some),
+                    _ => Ok(Some(resource)),
+                };
+            }
+            None if attempt.absence_is_proof(self.run.now()) => Life::Deleted,
+            None => return Err(Halt::wait(format!("{id} is too new to be seen"))),
+        };
+        let end = if let Life::Failed(why) = life { End::Failed(why) } else { End::Lost };
+        tracing::warn!(slot = %self.record.slot, resource = %id, ?end, "the resource is gone");
+        self.record.set(&attempt.id, AttemptState::Gone { resource: id.clone(), end });
+        self.save().await?;
+        Ok(None)
+    }
+
+    /// Finds out what came of creates whose outcome is unknown.
+    async fn resolve_intents(&mut self, blueprint: &Blueprint) -> Flow<Option<Resource>> {
+        let mut candidates = self.record.attempts.clone();
+        // A known twin will do as well as anything, if the slot's own resource has gone.
+        candidates.retain(|attempt| {
+            attempt.blueprint == *blueprint
+                && (attempt.is_open() || matches!(attempt.state, AttemptState::Made { .. }))
+        });
+        let Some(last) = candidates.last() else { return Ok(None) };
+
+        let ours = Query::Tag(tags::ID, self.run.state.network.id.as_str());
+        for resource in self.run.cloud.list(blueprint.kind(), ours).await? {
+            if let Some(attempt) = candidates.iter().find(|a| a.made(&resource.id, &resource.tags))
+            {
+                return self.adopt(attempt, resource).await.map(Some);
+            }
+        }
+        let now = self.run.now();
+        if blueprint.kind().takes_client_token() && last.is_unsettled(now) {
+            return self.replay(last.clone()).await.map(Some);
+        }
+        if last.is_open() && now < last.send_by + SETTLING {
+            return Err(Halt::wait("looking for the result of a create whose outcome is unknown"));
+        }
+        Ok(None)
+    }
+
+    /// Sends a call again under its own token, so that AWS makes one resource at most.
+    async fn replay(&mut self, mut attempt: Attempt) -> Flow<Resource> {
+        attempt.send_by = self.run.now() + SEND_WINDOW;
+        self.record.attempts.retain(|other| other.id != attempt.id);
+        self.record.add(attempt.clone());
+        self.save().await?;
+        // A refusal now says nothing of the first call, so the intent stays open.
+        let resource = self.send(&attempt).await??;
+        self.adopt(&attempt, resource).await
+    }
+
+    /// Records an intent, sends the call, and records the result.
+    pub(crate) async fn create(&mut self, blueprint: Blueprint) -> Flow<Resource> {
+        self.refuse_endless_attempts()?;
+        let attempt = Attempt::open(self.run.state.run.fence, blueprint, self.run.now());
+        self.record.add(attempt.clone());
+        self.record.tag_keys.extend(self.tags(&attempt).into_keys());
+        self.save().await?;
+
+        match self.send(&attempt).await? {
+            Ok(resource) => self.adopt(&attempt, resource).await,
+            Err(refusal) => {
+                self.record.attempts.retain(|other| other.id != attempt.id);
+                self.save().await?;
+                Err(refusal.into())
+            }
+        }
+    }
+
+    /// The inner error is a definite refusal: this call made nothing.
+    async fn send(&self, attempt: &Attempt) -> Flow<Result<Resource, vpcward_cloud::CloudError>> {
+        // Whoever takes the lease over counts on this: no fence can stop a call to EC2.
+        if self.run.now() > attempt.send_by {
+            return Err(Halt::wait("the intent ran out before its call could be sent"));
+        }
+        tracing::info!(slot = %self.record.slot, attempt = %attempt.id, "creating");
+        match self.run.cloud.create(&attempt.blueprint, &self.tags(attempt), &attempt.id).await {
+            Err(error) if error.class == Class::Unknown => {
+                Err(Halt::wait(format!("the outcome is unknown: {error}")))
+            }
+            result => Ok(result),
+        }
+    }
+
+    async fn adopt(&mut self, attempt: &Attempt, resource: Resource) -> Flow<Resource> {
+        let made = AttemptState::Made { resource: resource.id.clone(), at: self.run.now() };
+        self.record.set(&attempt.id, made);
+        self.record.current = Some(attempt.id.clone());
+        self.save().await?;
+        Ok(resource)
+    }
+
+    fn refuse_endless_attempts(&self) -> Result<(), Error> {
+        let fence = self.run.state.run.fence;
+        if self.record.attempts.iter().filter(|a| a.fence == fence).count() < MAX_ATTEMPTS {
+            return Ok(());
+        }
+        let reasons = match listing(self.record.failures(fence)) {
+            none if none.is_empty() => "nothing that lasted was seen to come of them".to_owned(),
+            reasons => reasons,
+        };
+        Err(Error::failed(format!(
+            "gave up after {MAX_ATTEMPTS} attempts; run `up` to try again. {reasons}"
+        )))
+    }
+
+    /// Puts back our tags and the spec's, and takes off only those that we once put on.
+    async fn repair_tags(&mut self, resource: &Resource) -> Flow<()> {
+        let Some(attempt) = self.record.current() else { return Ok(()) };
+        let wanted = self.tags(attempt);
+        let dropped: Vec<&String> =
+            self.record.tag_keys.iter().filter(|k| !wanted.contains_key(*k)).collect();
+        self.run.cloud.untag(&resource.id, &dropped).await?;
+        if !self.record.tag_keys.iter().eq(wanted.keys()) {
+            self.record.tag_keys = wanted.keys().cloned().collect();
+            self.save().await?;
+        }
+        let missing = tags::missing(&wanted, &resource.tags);
+        if !missing.is_empty() {
+            self.run.cloud.tag(&resource.id, &missing).await?;
+        }
+        Ok(())
+    }
+
+    fn tags(&self, attempt: &Attempt) -> Tags {
+        tags::wanted(&self.run.state.network, &self.record.slot, &attempt.id)
+    }
+
+    async fn save(&self) -> Result<(), Error> {
+        self.run.lease.put_slot(&self.record).await
+    }
+}

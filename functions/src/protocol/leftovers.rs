@@ -1,0 +1,168 @@
+//! Clearing a VPC of what a dead cluster left in it.
+//!
+//! Each deletion rests on a survey made in the same invocation, which shows both that the thing is
+//! the cluster's and that nobody lives in the network.
+
+use vpcward_model::{
+    Error, Kind, Slot,
+    blocker::{Blocker, Thing, Verdict, judge},
+    listing,
+    receipt::Entry,
+    record::State,
+    survey::Survey,
+};
+
+use super::Until;
+use crate::{
+    flow::{self, Flow, Halt, or_gone},
+    run::Run,
+};
+
+/// How often one run goes back for leftovers that appeared behind it, as GuardDuty's do.
+const MAX_RETURNS: u32 = 5;
+
+type Judged = (Blocker, Verdict);
+
+fn those(judged: &[Judged], wanted: impl Fn(&Blocker, &Verdict) -> bool) -> Option<String> {
+    let mut found = judged.iter().filter(|(blocker, verdict)| wanted(blocker, verdict)).peekable();
+    found.peek()?;
+    Some(listing(found.map(|(blocker, _)| blocker)))
+}
+
+fn blocked(state: &State, what: &str, blockers: &str) -> Halt {
+    let name = &state.network.spec.name;
+    let vpc = state.resource(&Slot::Vpc).map(ToString::to_string).unwrap_or_default();
+    Halt::Error(Error::blocked(format!(
+        "{name} {what}: {blockers}. vpcward does not delete these. `vpcward explain {vpc}` shows \
+         how to; then run `down` again"
+    )))
+}
+
+/// Stops if anybody lives in the network, and waits for whoever is moving out.
+pub(crate) fn require_vacant(state: &State, judged: &[Judged]) -> Flow<()> {
+    if let Some(occupants) = those(judged, |_, verdict| *verdict == Verdict::Occupant) {
+        return Err(blocked(state, "is in use", &occupants));
+    }
+    match those(judged, |_, verdict| *verdict == Verdict::Departing) {
+        Some(departing) => Err(Halt::wait(format!("waiting for {departing} to go"))),
+        None => Ok(()),
+    }
+}
+
+impl Run<'_> {
+    /// Surveys the VPC, and goes on only if nobody lives in it, the cluster's instances aside.
+    pub(crate) async fn survey_with_strays(&self) -> Flow<(Survey, Vec<Judged>)> {
+        let survey = match self.state.resource(&Slot::Vpc) {
+            Some(vpc) => self.cloud.survey(vpc).await?,
+            None => Survey::default(),
+        };
+        let judged = judge(&self.state, &survey);
+        require_vacant(&self.state, &judged)?;
+        Ok((survey, judged))
+    }
+
+    /// Surveys the VPC, and goes on only if nobody lives in it.
+    pub(crate) async fn survey(&self) -> Flow<(Survey, Vec<Judged>)> {
+        let (survey, judged) = self.survey_with_strays().await?;
+        match those(&judged, |_, verdict| matches!(verdict, Verdict::Stray(_))) {
+            Some(strays) => Err(blocked(&self.state, "is in use again", &strays)),
+            None => Ok((survey, judged)),
+        }
+    }
+
+    /// Deletes the leftovers of these kinds, and waits until none is listed or on its way out.
+    pub(crate) async fn clear(&self, judged: &[Judged], kinds: &[Thing]) -> Flow<()> {
+        let mut jobs = Vec::new();
+        for (blocker, verdict) in judged.iter().filter(|(blocker, _)| kinds.contains(&blocker.kind))
+        {
+            jobs.push(async move {
+                let Some(entry) = Entry::of(blocker, verdict, self.state.run.fence) else { return Ok(()) };
+                self.note(&entry).await?;
+                if entry.is_removed {
+                    tracing::info!(resource = %blocker.id, evidence = entry.line.why, "deleting a leftover");
+                    let result = or_gone(self.cloud.delete_leftover(blocker.kind, &blocker.id).await);
+                    result.map_err(|error| Halt::from(error).at(blocker))?;
+                }
+                Ok(())
+            });
+        }
+        flow::all(jobs).await?;
+        let going = those(judged, |blocker, verdict| {
+            kinds.contains(&blocker.kind)
+                && matches!(verdict, Verdict::Leftover(_) | Verdict::Stray(_) | Verdict::Leaving)
+        });
+        going.map_or(Ok(()), |going| Err(Halt::wait(format!("waiting for {going} to go"))))
+    }
+
+    /// Writes a line of the receipt, unless this run has already.
+    pub(crate) async fn note(&self, entry: &Entry) -> Result<(), Error> {
+        if self.state.entries.contains(entry) { Ok(()) } else { self.lease.put_entry(entry).await }
+    }
+
+    /// Says which leftovers of these kinds this run has removed.
+    pub(crate) fn cleared(&self, kinds: &[Thing]) -> String {
+        let count = self.state.entries.iter().filter(|entry| {
+            entry.is_removed
+                && entry.fence == self.state.run.fence
+                && kinds.contains(&entry.line.kind)
+        });
+        match count.count() {
+            0 => String::new(),
+            count => format!("removed {count} that the cluster left"),
+        }
+    }
+
+    /// Sends the run back if a leftover has appeared whose turn, before `kind`'s, has passed.
+    pub(crate) async fn go_back_for_newcomers(&self, judged: &[Judged], kind: Thing) -> Flow<()> {
+        let is_noted = |blocker: &Blocker| {
+            self.state
+                .entries
+                .iter()
+                .any(|e| e.line.id == blocker.id && e.fence == self.state.run.fence)
+        };
+        let newcomers = those(judged, |blocker, verdict| {
+            blocker.kind < kind && matches!(verdict, Verdict::Leftover(_)) && !is_noted(blocker)
+        });
+        match newcomers {
+            Some(newcomers) => Err(self.go_back(&newcomers).await),
+            None => Ok(()),
+        }
+    }
+
+    /// Sends the run back for `what`, unless it has been back too often.
+    pub(crate) async fn go_back(&self, what: &str) -> Halt {
+        let mut network = self.state.network.clone();
+        let Some(teardown) = network.teardown.as_mut().filter(|t| t.returns < MAX_RETURNS) else {
+            let message = format!(
+                "things keep appearing in the network, last {what}; stop whatever makes them"
+            );
+            return Error::blocked(message).into();
+        };
+        teardown.returns += 1;
+        match self.lease.put_network(&network).await {
+            Ok(()) => Halt::Back(format!("going back for {what}")),
+            Err(error) => error.into(),
+        }
+    }
+
+    /// Deletes our resources of one kind. AWS never says what is in the way, so if it refuses, a
+    /// survey finds out. `can_block` picks the kinds of foreign thing that may be the cause.
+    pub(crate) async fn delete_ours(
+        &self,
+        kind: Kind,
+        can_block: fn(Thing) -> bool,
+    ) -> Flow<String> {
+        let result = self.empty(self.records(kind), Until::Accepted).await;
+        if matches!(&result, Err(Halt::Wait(wait)) if wait.is_in_use) {
+            let (_, judged) = self.survey().await?;
+            let foreign = those(&judged, |blocker, verdict| {
+                *verdict == Verdict::Foreign && can_block(blocker.kind)
+            });
+            if let Some(foreign) = foreign {
+                return Err(blocked(&self.state, "still holds what is not ours", &foreign));
+            }
+            self.go_back_for_newcomers(&judged, kind.into()).await?;
+        }
+        result
+    }
+}

@@ -1,0 +1,161 @@
+//! Removing what we created. Only an id that the ledger holds is ever passed to a delete call.
+
+use std::collections::BTreeSet;
+
+use vpcward_cloud::Query;
+use vpcward_model::{
+    Error, Kind, ResourceId, Slot, listing,
+    record::{Attempt, AttemptState, End, SlotRecord},
+    resource::{Life, Resource},
+    tags,
+};
+
+use crate::{
+    flow::{self, Flow, Halt, or_gone},
+    run::Run,
+};
+
+/// How far a removal is followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Until {
+    /// Until AWS has accepted the call. A later step sees to it that the resource is gone.
+    Accepted,
+    /// Until the resource is seen gone.
+    Gone,
+    /// The same, but only reading: a resource that still needs the call sends the run back.
+    Verified,
+}
+
+impl Run<'_> {
+    /// Looks for what the open intents of `records` made, and returns the records brought up to date.
+    pub(crate) async fn collect_twins(
+        &self,
+        records: impl Iterator<Item = &SlotRecord>,
+    ) -> Flow<Vec<SlotRecord>> {
+        let mut records: Vec<SlotRecord> = records.cloned().collect();
+        let open = records.iter().filter(|record| record.attempts.iter().any(Attempt::is_open));
+        let kinds: BTreeSet<Kind> = open.map(|record| record.slot.kind()).collect();
+        let ours = Query::Tag(tags::ID, self.state.network.id.as_str());
+        for resource in self.cloud.list_all(&Vec::from_iter(kinds), ours).await? {
+            for record in &mut records {
+                let mut intents = record.attempts.iter_mut().filter(|attempt| attempt.is_open());
+                if let Some(intent) = intents.find(|a| a.made(&resource.id, &resource.tags)) {
+                    tracing::warn!(slot = %record.slot, resource = %resource.id, "found what a lost create made");
+                    intent.state =
+                        AttemptState::Made { resource: resource.id.clone(), at: self.now() };
+                    self.lease.put_slot(record).await?;
+                }
+            }
+        }
+        Ok(records)
+    }
+
+    /// Removes every resource of `records`, which are all of one kind.
+    pub(crate) async fn empty(
+        &self,
+        records: impl Iterator<Item = &SlotRecord>,
+        until: Until,
+    ) -> Flow<String> {
+        self.remove(&records.collect::<Vec<_>>(), until, |_, _| true).await
+    }
+
+    /// Removes the `doomed` resources of `records`, which are all of one kind, and says which.
+    pub(crate) async fn remove(
+        &self,
+        records: &[&SlotRecord],
+        until: Until,
+        doomed: impl Fn(&SlotRecord, &Attempt) -> bool,
+    ) -> Flow<String> {
+        let mut targets: Vec<(&SlotRecord, &Attempt, ResourceId)> = Vec::new();
+        for record in records {
+            let attempts = record.attempts.iter().filter(|attempt| doomed(record, attempt));
+            targets.extend(attempts.filter_map(|a| Some((*record, a, a.resource()?.clone()))));
+        }
+        let Some((first, ..)) = targets.first() else { return Ok(String::new()) };
+        let ids: Vec<ResourceId> = targets.iter().map(|(.., id)| id.clone()).collect();
+        let listed = &self.cloud.list(first.slot.kind(), Query::Ids(&ids)).await?;
+
+        // Slots side by side, but the attempts of one slot in turn: they share a record.
+        let mut jobs = Vec::new();
+        for targets in targets.chunk_by(|a, b| a.0.slot == b.0.slot) {
+            jobs.push(async move {
+                let mut record = targets[0].0.clone();
+                for (_, attempt, id) in targets {
+                    let seen = listed.iter().find(|resource| resource.id == *id);
+                    let result = self.remove_one(&mut record, attempt, id, seen, until).await;
+                    result.map_err(|halt| halt.at(&record.slot))?;
+                }
+                Ok(())
+            });
+        }
+        flow::all(jobs).await?;
+        Ok(format!("deleted {}", listing(ids)))
+    }
+
+    async fn remove_one(
+        &self,
+        record: &mut SlotRecord,
+        attempt: &Attempt,
+        id: &ResourceId,
+        seen: Option<&Resource>,
+        until: Until,
+    ) -> Flow<()> {
+        let kind = record.slot.kind();
+        let Some(resource) = seen.filter(|resource| !resource.life.is_over()) else {
+            if seen.is_none() && !attempt.absence_is_proof(self.now()) {
+                return Err(Halt::wait(format!("{id} is not listed, but is too new to be sure")));
+            }
+            let end = End::Removed(self.state.run.fence);
+            record.set(&attempt.id, AttemptState::Gone { resource: id.clone(), end });
+            return Ok(self.lease.put_slot(record).await?);
+        };
+        if resource.life != Life::Leaving && !attempt.is_being_deleted(self.now()) {
+            if until == Until::Verified {
+                return Err(Halt::Back(id.to_string()));
+            }
+            self.refuse_rival(resource)?;
+            self.let_go(kind, resource).await?;
+            tracing::info!(slot = %record.slot, resource = %id, "deleting");
+            self.cloud.delete(kind, id).await?;
+            record
+                .set(&attempt.id, AttemptState::Deleting { resource: id.clone(), at: self.now() });
+            self.lease.put_slot(record).await?;
+        }
+        let usually = if kind == Kind::NatGateway { 35..90 } else { 0..0 };
+        match until {
+            Until::Accepted => Ok(()),
+            Until::Gone | Until::Verified => {
+                Err(Halt::wait_for(usually, format!("{id} is being deleted")))
+            }
+        }
+    }
+
+    /// Does what has to come before the delete call.
+    async fn let_go(&self, kind: Kind, resource: &Resource) -> Flow<()> {
+        let id = &resource.id;
+        // In a default VPC, EC2 would release it from under its holder.
+        if let Some(holder) = resource.holder() {
+            return Err(Halt::wait(format!("{id} is still associated with {holder}")));
+        }
+        if let (Kind::InternetGateway, Some(vpc)) = (kind, &resource.vpc) {
+            if self.state.slot_of(vpc, &tags::Tags::new()) != Some(&Slot::Vpc) {
+                let message = format!("{id} is attached to {vpc}, which is not ours; detach it");
+                return Err(Error::blocked(message).into());
+            }
+            or_gone(self.cloud.detach(id, vpc).await)?;
+        }
+        Ok(())
+    }
+
+    /// Refuses to touch a resource that has been tagged as another network's.
+    pub(super) fn refuse_rival(&self, resource: &Resource) -> Result<(), Error> {
+        let Some(rival) = self.state.rival_claim(&resource.tags) else { return Ok(()) };
+        Err(Error::blocked(format!(
+            "{} is in the ledger, but its tag {} now says {rival:?}, so it was left alone. If it \
+             is still this network's, set that tag back to {}",
+            resource.id,
+            tags::ID,
+            self.state.network.id
+        )))
+    }
+}

@@ -1,0 +1,73 @@
+//! An accepted run, as one invocation of a step sees it.
+
+use jiff::Timestamp;
+use vpcward_cloud::Cloud;
+use vpcward_ledger::Lease;
+use vpcward_model::{
+    Error, Kind, ResourceId, Slot, ZoneId,
+    plan::Plan,
+    record::{SlotRecord, State},
+};
+
+use crate::{
+    Context,
+    flow::{Flow, Halt},
+    payload::{Input, RunKey},
+};
+
+pub(crate) struct Run<'a> {
+    pub(crate) context: &'a Context,
+    pub(crate) input: &'a Input,
+    /// The ledger as it was when the invocation began.
+    pub(crate) state: State,
+    pub(crate) lease: Lease,
+    pub(crate) cloud: Cloud,
+}
+
+impl<'a> Run<'a> {
+    /// Fails if another run has taken over, before any call to EC2.
+    pub(crate) async fn load(context: &'a Context, input: &'a Input) -> Result<Self, Error> {
+        let key = input.run_key()?;
+        let (state, lease) = context.ledger.lease(&key.network, key.fence).await?;
+        let span = tracing::Span::current();
+        span.record("network", state.network.spec.name.as_str());
+        span.record("id", state.network.id.as_str());
+        span.record("run", state.run.id.as_str());
+        let cloud = context.aws.region(&state.network.region);
+        Ok(Self { context, input, state, lease, cloud })
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        self.context.now()
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.state.network.plan
+    }
+
+    /// The zone of this branch.
+    pub(crate) fn zone(&self) -> Result<&ZoneId, Error> {
+        self.input.zone.as_ref().ok_or_else(|| Error::failed("this step needs a `zone`"))
+    }
+
+    /// The resource in a slot that this step builds on.
+    pub(crate) fn require(&self, slot: &Slot) -> Flow<&ResourceId> {
+        self.state.resource(slot).ok_or_else(|| Halt::Skip(format!("skipped: there is no {slot}")))
+    }
+
+    /// Every slot of one kind that the ledger knows.
+    pub(crate) fn records(&self, kind: Kind) -> impl Iterator<Item = &SlotRecord> {
+        self.state.slots.values().filter(move |record| record.slot.kind() == kind)
+    }
+
+    /// Raises what the branches before this step caught.
+    pub(crate) fn join(&self) -> Result<(), Error> {
+        self.input.branch_failure().map_or(Ok(()), Err)
+    }
+}
+
+impl Input {
+    pub(crate) fn run_key(&self) -> Result<&RunKey, Error> {
+        self.run.as_ref().ok_or_else(|| Error::failed("this step needs a `run`"))
+    }
+}

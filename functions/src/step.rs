@@ -1,0 +1,183 @@
+//! The table of steps, and what happens around every invocation.
+
+use jiff::SignedDuration;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tracing::{Instrument, field::Empty};
+use vpcward_model::{Error, ErrorKind};
+
+use crate::{
+    Context, Outcome, Report,
+    flow::{Flow, Halt},
+    opening::Opened,
+    payload::Input,
+    run::Run,
+    steps,
+};
+
+/// One Lambda function, and one file in `steps/`. The machines name it as `${CreateVpc}`, and a
+/// function's `VPCWARD_STEP` as `CreateVpc`.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray,
+)]
+#[allow(missing_docs)]
+pub enum Step {
+    BeginUp,
+    CreateVpc,
+    CreateInternetGateway,
+    CreateSubnets,
+    AllocateAddress,
+    CreateNatGateway,
+    CreateRouteTables,
+    PollNatGateway,
+    CreateRoute,
+    VerifyUp,
+    Prune,
+    ReleaseUnusedAddresses,
+
+    BeginDown,
+    SettleIntents,
+    TerminateInstances,
+    DeleteNatGateway,
+    ReleaseAddress,
+    DeleteLoadBalancers,
+    DeleteEndpoints,
+    DrainInterfaces,
+    DeleteSecurityGroups,
+    DeleteSubnets,
+    DeleteRouteTables,
+    DeleteInternetGateway,
+    DeleteVpc,
+    VerifyDown,
+
+    Finish,
+    RecordFailure,
+}
+
+impl Step {
+    /// Every step.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
+    /// Runs the step once on the machine's state, and returns its result.
+    pub async fn invoke(self, context: &Context, state: Value) -> Result<Value, Error> {
+        let zone = state["zone"].as_str();
+        let span = tracing::info_span!("step", step = %self, zone, network = Empty, id = Empty, run = Empty);
+        let work = async {
+            let result = self.invoke_inner(context, &state).await;
+            if let Err(error) = &result {
+                tracing::warn!(error = error.kind.name(), "{error}");
+            }
+            result
+        };
+        Box::pin(work).instrument(span).await
+    }
+
+    async fn invoke_inner(self, context: &Context, state: &Value) -> Result<Value, Error> {
+        let input = &Input::deserialize(state)
+            .map_err(|error| Error::failed(format!("{self} cannot read its input: {error}")))?;
+        let name = self.to_string();
+        let polled =
+            input.step.as_ref().filter(|last| last.name == name && last.outcome == Outcome::Wait);
+        let since = polled.map_or_else(|| context.now(), |last| last.since);
+
+        let flow = match self {
+            Self::Finish => return steps::finish::run(context, input).await,
+            Self::RecordFailure => return steps::record_failure::run(context, input).await,
+            Self::BeginUp => steps::begin_up::run(context, input).await,
+            Self::BeginDown => steps::begin_down::run(context, input).await,
+            _ => {
+                let message = self.work(&Run::load(context, input).await?).await;
+                message.map(|message| Opened {
+                    outcome: Outcome::Done,
+                    message,
+                    result: Value::Null,
+                })
+            }
+        };
+        let (outcome, message, seconds, result) = match flow {
+            Ok(Opened { outcome, message, result }) => (outcome, message, 0, result),
+            Err(Halt::Skip(message)) => (Outcome::Done, message, 0, Value::Null),
+            Err(Halt::Back(message)) => (Outcome::Back, message, 0, Value::Null),
+            Err(Halt::Error(error)) => return Err(error),
+            Err(Halt::Wait(wait)) => {
+                let elapsed = context.now().duration_since(since);
+                let (patience, kind) = self.deadline();
+                if elapsed > patience {
+                    let minutes = patience.as_mins();
+                    return Err(Error::new(
+                        kind,
+                        format!("{self} waited {minutes} minutes in vain: {}", wait.why),
+                    ));
+                }
+                let seconds = wait.pause(elapsed.as_secs().try_into().unwrap_or_default());
+                (Outcome::Wait, wait.why, seconds, Value::Null)
+            }
+        };
+        tracing::info!(?outcome, seconds, "{message}");
+        Ok(json!(Report {
+            name,
+            zone: input.zone.clone(),
+            outcome,
+            message,
+            seconds,
+            since,
+            result
+        }))
+    }
+
+    /// The steps that work under a lease.
+    async fn work(self, run: &Run<'_>) -> Flow<String> {
+        match self {
+            Self::CreateVpc => steps::create_vpc::run(run).await,
+            Self::CreateInternetGateway => steps::create_internet_gateway::run(run).await,
+            Self::CreateSubnets => steps::create_subnets::run(run).await,
+            Self::AllocateAddress => steps::allocate_address::run(run).await,
+            Self::CreateNatGateway => steps::create_nat_gateway::run(run).await,
+            Self::CreateRouteTables => steps::create_route_tables::run(run).await,
+            Self::PollNatGateway => steps::poll_nat_gateway::run(run).await,
+            Self::CreateRoute => steps::create_route::run(run).await,
+            Self::VerifyUp => steps::verify_up::run(run).await,
+            Self::Prune => steps::prune::run(run).await,
+            Self::ReleaseUnusedAddresses => steps::release_unused_addresses::run(run).await,
+            Self::SettleIntents => steps::settle_intents::run(run).await,
+            Self::TerminateInstances => steps::terminate_instances::run(run).await,
+            Self::DeleteNatGateway => steps::delete_nat_gateway::run(run).await,
+            Self::ReleaseAddress => steps::release_address::run(run).await,
+            Self::DeleteLoadBalancers => steps::delete_load_balancers::run(run).await,
+            Self::DeleteEndpoints => steps::delete_endpoints::run(run).await,
+            Self::DrainInterfaces => steps::drain_interfaces::run(run).await,
+            Self::DeleteSecurityGroups => steps::delete_security_groups::run(run).await,
+            Self::DeleteSubnets => steps::delete_subnets::run(run).await,
+            Self::DeleteRouteTables => steps::delete_route_tables::run(run).await,
+            Self::DeleteInternetGateway => steps::delete_internet_gateway::run(run).await,
+            Self::DeleteVpc => steps::delete_vpc::run(run).await,
+            Self::VerifyDown => steps::verify_down::run(run).await,
+            Self::BeginUp | Self::BeginDown | Self::Finish | Self::RecordFailure => {
+                Err(Error::failed(format!("{self} does not work under a lease")).into())
+            }
+        }
+    }
+
+    /// How long the step may keep asking to wait, and how the run ends after that.
+    fn deadline(self) -> (SignedDuration, ErrorKind) {
+        let (minutes, kind) = match self {
+            // Behind another run, or a cluster that is being deleted.
+            Self::BeginUp | Self::BeginDown => (180, ErrorKind::Blocked),
+            // Lambda alone may take 45 minutes to let go of an interface.
+            Self::TerminateInstances
+            | Self::DeleteLoadBalancers
+            | Self::DeleteEndpoints
+            | Self::DrainInterfaces
+            | Self::DeleteSecurityGroups => (90, ErrorKind::Blocked),
+            Self::ReleaseAddress
+            | Self::DeleteSubnets
+            | Self::DeleteRouteTables
+            | Self::DeleteInternetGateway
+            | Self::DeleteVpc
+            | Self::Prune => (20, ErrorKind::Blocked),
+            Self::VerifyUp => (6, ErrorKind::Failed),
+            _ => (20, ErrorKind::Failed),
+        };
+        (SignedDuration::from_mins(minutes), kind)
+    }
+}

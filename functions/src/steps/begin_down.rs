@@ -1,0 +1,68 @@
+//! Checks that nobody lives in the network, and only then takes its lease. Until then a running
+//! `up` goes on, and a `down` that is refused has changed nothing, not even the ledger.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+use vpcward_model::{
+    Slot, ZoneId,
+    admission::Admission,
+    blocker::judge,
+    receipt::Receipt,
+    record::{Action, State},
+    request::DownRequest,
+};
+
+use crate::{
+    Context, Outcome,
+    flow::Flow,
+    opening::{Application, Opened, apply, refuse_unrecorded},
+    payload::Input,
+    protocol::require_vacant,
+};
+
+pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
+    let DownRequest { name, network_id, .. } = DownRequest::from_json(&input.request)?;
+    let Application { applicant, seen, admission } =
+        apply(context, input, Action::Down, &name, network_id).await?;
+
+    let state = match (seen.as_ref().map(|seen| &seen.state), admission) {
+        (Some(state), Admission::Take) => state,
+        (Some(state), Admission::Holder) => {
+            return Ok(Opened::accepted(&state.network, state.run.fence, &zones(state)));
+        }
+        (Some(state), Admission::Joined) => {
+            return Ok(over(format!("another run has deleted {name}"), Receipt::of(state)));
+        }
+        _ => {
+            let cloud = context.aws.region(&context.default_region()?);
+            refuse_unrecorded(context, &cloud, &name).await?;
+            return Ok(over(format!("there is no network named {name}"), Receipt::absent(name)));
+        }
+    };
+    state.network.check_unprotected()?;
+    let cloud = context.aws.region(&state.network.region);
+    state.network.check_account(&cloud.account().await?)?;
+    if let Some(vpc) = state.resource(&Slot::Vpc) {
+        require_vacant(state, &judge(state, &cloud.survey(vpc).await?))?;
+    }
+
+    let run = applicant.accepted(Some(&state.run), context.now());
+    let network = state.network.condemned(run.fence);
+    context.ledger.accept(seen.as_ref(), &network, &run).await?;
+    Ok(Opened::accepted(&network, run.fence, &zones(state)))
+}
+
+fn over(message: String, receipt: Receipt) -> Opened {
+    Opened { outcome: Outcome::Over, message, result: json!(receipt.abridged()) }
+}
+
+/// The plan's zones, in which an `up` that is being superseded may yet open an intent, and any
+/// that earlier plans have left a slot in.
+fn zones(state: &State) -> Vec<ZoneId> {
+    let recorded = state.slots.keys().filter_map(|slot| match slot {
+        Slot::NatGateway(zone) | Slot::Address(zone) => Some(zone.clone()),
+        _ => None,
+    });
+    Vec::from_iter(recorded.chain(state.network.plan.zones()).collect::<BTreeSet<_>>())
+}

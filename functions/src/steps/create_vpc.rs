@@ -1,0 +1,14 @@
+//! Makes the VPC, with DNS on.
+
+use vpcward_model::{Slot, resource::Blueprint};
+
+use crate::{flow::Flow, run::Run};
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    let cidr = run.plan().cidr;
+    let vpc = run.ensure(Slot::Vpc, Blueprint::Vpc { cidr }).await?;
+    for attribute in run.cloud.dns_off(&vpc.id).await? {
+        run.cloud.enable_dns(&vpc.id, attribute).await?;
+    }
+    Ok(format!("{} has {cidr}", vpc.id))
+}

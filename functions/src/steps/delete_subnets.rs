@@ -1,0 +1,10 @@
+//! Deletes the subnets. Their associations go with them, so none is ever removed by a call.
+
+use vpcward_model::Kind;
+
+use crate::{flow::Flow, run::Run};
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    // Whatever is foreign and can block a subnet is an occupant.
+    run.delete_ours(Kind::Subnet, |_| false).await
+}

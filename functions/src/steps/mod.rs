@@ -1,0 +1,30 @@
+//! One file per Lambda function, named like its state in `statemachine/*.asl.json`.
+
+pub(crate) mod allocate_address;
+pub(crate) mod begin_down;
+pub(crate) mod begin_up;
+pub(crate) mod create_internet_gateway;
+pub(crate) mod create_nat_gateway;
+pub(crate) mod create_route;
+pub(crate) mod create_route_tables;
+pub(crate) mod create_subnets;
+pub(crate) mod create_vpc;
+pub(crate) mod delete_endpoints;
+pub(crate) mod delete_internet_gateway;
+pub(crate) mod delete_load_balancers;
+pub(crate) mod delete_nat_gateway;
+pub(crate) mod delete_route_tables;
+pub(crate) mod delete_security_groups;
+pub(crate) mod delete_subnets;
+pub(crate) mod delete_vpc;
+pub(crate) mod drain_interfaces;
+pub(crate) mod finish;
+pub(crate) mod poll_nat_gateway;
+pub(crate) mod prune;
+pub(crate) mod record_failure;
+pub(crate) mod release_address;
+pub(crate) mod release_unused_addresses;
+pub(crate) mod settle_intents;
+pub(crate) mod terminate_instances;
+pub(crate) mod verify_down;
+pub(crate) mod verify_up;

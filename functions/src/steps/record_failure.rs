@@ -1,0 +1,37 @@
+//! Records why the run failed, gives the lease up, and words the error for the Fail state.
+
+use serde_json::{Value, json};
+use vpcward_model::{Error, ErrorKind};
+
+use crate::{
+    Context,
+    payload::{Caught, Input},
+    run::Run,
+};
+
+/// Step Functions takes a cause of 32,768 characters at most.
+const MAX_CAUSE_CHARS: usize = 16_000;
+
+pub(crate) async fn run(context: &Context, input: &Input) -> Result<Value, Error> {
+    let mut error =
+        input.error.as_ref().map_or_else(|| Error::failed("no error was passed on"), Error::from);
+    let cleanup = input.cleanup_error.as_ref().map(Error::from);
+    if let Some(cleanup) = cleanup.filter(|cleanup| cleanup.kind != ErrorKind::Superseded) {
+        error.message += "\nUnused addresses may remain; `down` releases them. ";
+        error.message += &cleanup.message;
+    }
+    error.message = error.message.chars().take(MAX_CAUSE_CHARS).collect();
+
+    let record = async {
+        let Run { mut state, lease, .. } = Run::load(context, input).await?;
+        state.fail(error.clone(), context.now());
+        lease.end(&state.network, &state.run).await
+    };
+    match record.await {
+        // The ledger is another run's to write now, or an earlier try has written it.
+        Err(lost) if lost.kind == ErrorKind::Superseded => {}
+        other => other?,
+    }
+    tracing::error!(error = error.kind.name(), "{error}");
+    Ok(json!(Caught { error: error.kind.name().to_owned(), cause: Some(error.message) }))
+}

@@ -1,0 +1,10 @@
+//! Releases one zone's address, once its NAT gateway has let go of it.
+
+use vpcward_model::Slot;
+
+use crate::{flow::Flow, protocol::Until, run::Run};
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    let record = run.state.slots.get(&Slot::Address(run.zone()?.clone()));
+    run.empty(record.into_iter(), Until::Accepted).await
+}

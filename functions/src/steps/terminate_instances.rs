@@ -1,0 +1,16 @@
+//! Terminates the instances that the cluster left running, if the spec allows it, and waits until
+//! they have gone. Egress stays up until then.
+
+use vpcward_model::{blocker::Thing, spec::InstancePolicy};
+
+use crate::{flow::Flow, run::Run};
+
+const KINDS: [Thing; 1] = [Thing::Instance];
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    if run.state.network.spec.teardown.instances == InstancePolicy::Terminate {
+        let (_, judged) = run.survey_with_strays().await?;
+        run.clear(&judged, &KINDS).await?;
+    }
+    Ok(run.cleared(&KINDS))
+}

@@ -1,0 +1,34 @@
+//! Looks for everything that the network ever had, by id and by tag. Only what this step has seen
+//! gone is ever called deleted.
+
+use vpcward_cloud::Query;
+use vpcward_model::{Kind, receipt::Entry, tags};
+
+use crate::{
+    flow::{self, Flow, Halt},
+    protocol::Until,
+    run::Run,
+};
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    let records = run.collect_twins(run.state.slots.values()).await?;
+    let checks = Kind::ALL.map(|kind| {
+        run.empty(records.iter().filter(move |record| record.slot.kind() == kind), Until::Verified)
+    });
+    match flow::all(checks).await {
+        Err(Halt::Back(undeleted)) => return Err(run.go_back(&undeleted).await),
+        other => other?,
+    };
+
+    let ours = Query::Tag(tags::ID, run.state.network.id.as_str());
+    for resource in run.cloud.list_all(&Kind::ALL, ours).await? {
+        if resource.life.is_over() {
+            continue;
+        }
+        if run.state.slot_of(&resource.id, &resource.tags).is_some() {
+            return Err(Halt::wait(format!("{} is still listed", resource.id)));
+        }
+        run.note(&Entry::copy(&resource, run.state.run.fence)).await?;
+    }
+    Ok("nothing of the network is left".to_owned())
+}
