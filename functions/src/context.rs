@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use vpcward_cloud::Aws;
 use vpcward_ledger::Ledger;
 use vpcward_model::{
-    Error, Region,
+    Error,
     record::{Run, State},
 };
 
@@ -41,11 +41,5 @@ impl Context {
     /// killed never got to say so in the ledger, so its engine is asked.
     pub async fn is_held(&self, state: &State) -> Result<bool, Error> {
         Ok(state.run.ended_at.is_none() && self.engine.is_running(&state.run).await?)
-    }
-
-    /// The region for what names none.
-    pub fn default_region(&self) -> Result<Region, Error> {
-        let message = "no region is set; give `--region`, or `region` in a spec, or set AWS_REGION";
-        self.aws.default_region().ok_or_else(|| Error::invalid(message))
     }
 }

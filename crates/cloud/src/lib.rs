@@ -22,7 +22,7 @@ use aws_config::{SdkConfig, retry::RetryConfig, timeout::TimeoutConfig};
 pub use error::{Class, CloudError};
 pub use query::Query;
 use tokio::sync::OnceCell;
-use vpcward_model::{Account, Region};
+use vpcward_model::{Account, Error, Region};
 
 use crate::error::During;
 
@@ -48,9 +48,13 @@ impl Aws {
         Self { config: config.timeout_config(timeouts.build()).build(), account: Arc::default() }
     }
 
-    /// The region that the environment names.
-    pub fn default_region(&self) -> Option<Region> {
-        self.config.region()?.as_ref().parse().ok()
+    /// The region that the environment names, for whatever names none itself.
+    pub fn default_region(&self) -> Result<Region, Error> {
+        let Some(region) = self.config.region() else {
+            return Err(Error::invalid("no region is set; give --region, or set AWS_REGION"));
+        };
+        let region = region.as_ref();
+        region.parse().map_err(|why| Error::invalid(format!("the environment's region is {region:?}: {why}")))
     }
 
     /// The account's services in `region`.

@@ -42,13 +42,7 @@ impl Applicant {
     pub fn admit(&self, state: &State, holder_is_running: bool) -> Result<Admission, Error> {
         let State { network, run: last, .. } = state;
         let name = &network.spec.name;
-        if let Some(meant) = self.network_id.as_ref().filter(|id| **id != network.id) {
-            return Err(Error::superseded(format!(
-                "this run is for the network {meant}, but the name {name} belongs to {}; \
-                 nothing was changed",
-                network.id
-            )));
-        }
+        network.check_identity(self.network_id.as_ref())?;
         let is_held = last.ended_at.is_none();
         if last.id == self.id && is_held {
             return Ok(Admission::Holder);
@@ -90,14 +84,6 @@ impl Applicant {
 
     /// The record of this run as the successor of `last`.
     pub fn accepted(&self, last: Option<&Run>, now: Timestamp) -> Run {
-        Run {
-            id: self.id.clone(),
-            action: self.action,
-            fence: last.map_or(0, |last| last.fence) + 1,
-            started_at: self.started_at,
-            accepted_at: now,
-            ended_at: None,
-            error: None,
-        }
+        Run::after(last, self.id.clone(), self.action, self.started_at, now)
     }
 }

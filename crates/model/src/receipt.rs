@@ -70,6 +70,7 @@ impl Entry {
         let (is_removed, why) = match verdict {
             Verdict::Leftover(evidence) | Verdict::Stray(evidence) => (true, evidence.clone()),
             Verdict::Bystander => (false, "it is not the cluster's, and is not in the way".into()),
+            Verdict::Foreign => (false, "it is not ours, and will keep the VPC from going".into()),
             _ => return None,
         };
         let Blocker { kind, id, owner, .. } = blocker;

@@ -30,11 +30,11 @@ fn those(judged: &[Judged], wanted: impl Fn(&Blocker, &Verdict) -> bool) -> Opti
 }
 
 fn blocked(state: &State, what: &str, blockers: &str) -> Halt {
-    let name = &state.network.spec.name;
+    let (name, region) = (&state.network.spec.name, &state.network.region);
     let vpc = state.resource(&Slot::Vpc).map(ToString::to_string).unwrap_or_default();
     Halt::Error(Error::blocked(format!(
-        "{name} {what}: {blockers}. vpcward does not delete these. `vpcward explain {vpc}` shows \
-         how to; then run `down` again"
+        "{name} {what}: {blockers}. vpcward does not delete these. \
+         `vpcward explain {vpc} --region {region}` shows how to; then run `down` again"
     )))
 }
 
@@ -76,7 +76,9 @@ impl Run<'_> {
         for (blocker, verdict) in judged.iter().filter(|(blocker, _)| kinds.contains(&blocker.kind))
         {
             jobs.push(async move {
-                let Some(entry) = Entry::of(blocker, verdict, self.state.run.fence) else { return Ok(()) };
+                // A teardown that leaves a receipt has not met anything foreign in its way.
+                let entry = Entry::of(blocker, verdict, self.state.run.fence);
+                let Some(entry) = entry.filter(|_| *verdict != Verdict::Foreign) else { return Ok(()) };
                 self.note(&entry).await?;
                 if entry.is_removed {
                     tracing::info!(resource = %blocker.id, evidence = entry.line.why, "deleting a leftover");

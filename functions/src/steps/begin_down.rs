@@ -35,7 +35,7 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
             return Ok(over(format!("another run has deleted {name}"), Receipt::of(state)));
         }
         _ => {
-            let cloud = context.aws.region(&context.default_region()?);
+            let cloud = context.aws.region(&context.aws.default_region()?);
             refuse_unrecorded(context, &cloud, &name).await?;
             return Ok(over(format!("there is no network named {name}"), Receipt::absent(name)));
         }

@@ -39,7 +39,7 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
 }
 
 async fn create(context: &Context, applicant: &Applicant, spec: Spec) -> Flow<Network> {
-    let region = spec.region.clone().map_or_else(|| context.default_region(), Ok)?;
+    let region = spec.region.clone().map_or_else(|| context.aws.default_region(), Ok)?;
     let cloud = context.aws.region(&region);
     let (account, zones) = futures::try_join!(cloud.account(), cloud.zones())?;
     spec.check_place(&account, &region)?;

@@ -16,3 +16,11 @@ pub fn read(bytes: &[u8], _env: &dyn Fn(&str) -> Option<String>) -> Result<Impor
     let json = serde_saphyr::from_slice(bytes).map_err(|e| Error::invalid(e.to_string()))?;
     Ok(Imported { spec: Spec::from_json(&json)?, warnings: Vec::new() })
 }
+
+/// The largest file that is read.
+pub const MAX_BYTES: usize = 8 << 20;
+
+/// A spec as YAML.
+pub fn to_yaml(spec: &Spec) -> Result<String, Error> {
+    serde_saphyr::to_string(spec).map_err(|error| Error::failed(error.to_string()))
+}

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 
-use super::{Action, Fence, Network, Phase, State, Teardown};
+use super::{Action, Fence, Network, Phase, Run, State, Teardown};
 use crate::{
-    Account, Error, Slot,
+    Account, Error, NetworkId, RunId, Slot,
     inspect::{Conditions, Severity},
     plan::{Existing, Plan, Zone},
     spec::Spec,
@@ -19,6 +19,15 @@ impl Network {
         Err(Error::invalid(format!(
             "{} is in account {}, but these credentials are for {actual}; use that account's",
             self.spec.name, self.account
+        )))
+    }
+
+    /// Refuses what is meant for another life of the name.
+    pub fn check_identity(&self, meant: Option<&NetworkId>) -> Result<(), Error> {
+        let Some(meant) = meant.filter(|id| **id != self.id) else { return Ok(()) };
+        Err(Error::superseded(format!(
+            "this run is for the network {meant}, but the name {} belongs to {}; nothing was changed",
+            self.spec.name, self.id
         )))
     }
 
@@ -48,6 +57,19 @@ impl Network {
     }
 }
 
+impl Run {
+    /// A run that takes the lease after `last`.
+    pub fn after(last: Option<&Self>, id: RunId, action: Action, started_at: Timestamp, now: Timestamp) -> Self {
+        let fence = last.map_or(0, |last| last.fence) + 1;
+        Self { id, action, fence, started_at, accepted_at: now, ended_at: None, error: None }
+    }
+
+    /// A run whose work is the one write that accepts it.
+    pub fn instant(action: Action, last: Option<&Self>, now: Timestamp) -> Self {
+        Self { ended_at: Some(now), ..Self::after(last, RunId::generate(), action, now, now) }
+    }
+}
+
 impl State {
     /// The network as an `up` with `spec` finds it, and the slots that such a run would empty.
     pub fn replan(
@@ -70,17 +92,13 @@ impl State {
     /// Ends the run that holds the lease, which has verified its work.
     pub fn succeed(&mut self, now: Timestamp) {
         self.run.ended_at = Some(now);
-        self.network.phase = match self.run.action {
-            Action::Up => Phase::Ready,
-            Action::Down => Phase::Deleted,
-            Action::Recover => Phase::Building,
-            Action::Release => Phase::Released,
+        self.network.phase = match &mut self.network.teardown {
+            Some(teardown) => {
+                teardown.verified_at = Some(now);
+                Phase::Deleted
+            }
+            None => Phase::Ready,
         };
-        if let Some(teardown) = &mut self.network.teardown
-            && self.run.action == Action::Down
-        {
-            teardown.verified_at = Some(now);
-        }
     }
 
     /// Ends the run that holds the lease, short of its goal.

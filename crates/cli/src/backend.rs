@@ -1,0 +1,83 @@
+//! The three modes, behind one face.
+
+use std::{fs, path::Path, sync::Arc};
+
+use aws_config::SdkConfig;
+use jiff::Timestamp;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::json;
+use vpcward_cloud::Aws;
+use vpcward_functions::{Clock, Context};
+use vpcward_ledger::{Ledger, Snapshot};
+use vpcward_local::{Locks, Machine, Runner, SqliteStore};
+use vpcward_model::{Error, Name};
+
+use crate::{args::Options, console, sandbox::Sandbox, stack::Stack};
+
+pub(crate) struct Backend {
+    pub(crate) context: Context,
+    engine: Engine,
+}
+
+enum Engine {
+    Embedded(Box<Runner>),
+    Stack(Stack),
+}
+
+impl Backend {
+    /// A deployed stack, or with `--local` this process.
+    pub(crate) async fn on_aws(options: &Options) -> Result<Self, Error> {
+        let config = aws_config(options).await;
+        if options.local {
+            return Self::embedded(&options.state.join("local"), &config, Arc::new(Timestamp::now));
+        }
+        let stack = Stack::find(&config, options.stack.as_deref().unwrap_or("vpcward")).await?;
+        Ok(Self { context: stack.context(&config), engine: Engine::Stack(stack) })
+    }
+
+    pub(crate) fn in_sandbox(sandbox: &Sandbox, options: &Options) -> Result<Self, Error> {
+        Self::embedded(&sandbox.folder, &sandbox.aws_config(options.region.as_ref()), Arc::clone(&sandbox.clock))
+    }
+
+    fn embedded(folder: &Path, config: &SdkConfig, clock: Clock) -> Result<Self, Error> {
+        make_folder(folder)?;
+        let ledger = Ledger::new(Arc::new(SqliteStore::open(&folder.join("ledger.sqlite"))?));
+        let runner = Runner::new(Aws::new(config), ledger, Locks::new(folder.join("runs")), clock);
+        Ok(Self { context: runner.context().clone(), engine: Engine::Embedded(Box::new(runner)) })
+    }
+
+    /// Runs a machine to its end, and shows its progress.
+    pub(crate) async fn run<T: DeserializeOwned>(&self, machine: Machine, name: &Name, input: &impl Serialize) -> Result<T, Error> {
+        let progress = console::progress(&self.context.clock);
+        let output = match &self.engine {
+            Engine::Embedded(runner) => runner.run(machine, json!(input), progress).await,
+            Engine::Stack(stack) => stack.run(machine, name, &json!(input), &progress).await,
+        }?;
+        serde_json::from_value(output).map_err(|error| {
+            Error::failed(format!("the run succeeded, but its output cannot be read: {error}; upgrade vpcward"))
+        })
+    }
+
+    /// The network that last had a name that the user typed.
+    pub(crate) async fn network(&self, name: &Name) -> Result<Snapshot, Error> {
+        self.context.ledger.by_name(name).await?.ok_or_else(|| {
+            Error::invalid(format!("this ledger has no network named {name}; `vpcward list` shows those that it has"))
+        })
+    }
+}
+
+/// Credentials, region and endpoints from the standard environment.
+pub(crate) async fn aws_config(options: &Options) -> SdkConfig {
+    let mut loader = aws_config::from_env();
+    if let Some(profile) = &options.profile {
+        loader = loader.profile_name(profile);
+    }
+    if let Some(region) = &options.region {
+        loader = loader.region(aws_config::Region::new(region.to_string()));
+    }
+    loader.load().await
+}
+
+pub(crate) fn make_folder(folder: &Path) -> Result<(), Error> {
+    fs::create_dir_all(folder).map_err(|error| Error::failed(format!("cannot make the folder {}: {error}", folder.display())))
+}

@@ -1,0 +1,38 @@
+//! `convert`, and the reading of `-f`.
+
+use std::{
+    env, fs,
+    io::{self, Read},
+};
+
+use vpcward_model::{Error, import, spec::Spec};
+
+use super::Done;
+use crate::{
+    args::File,
+    console::{Console, note},
+};
+
+pub(super) fn run(file: &File, console: Console) -> Done {
+    let spec = read(file)?;
+    console.result(&spec, import::to_yaml(&spec)?)
+}
+
+pub(super) fn read(File { path }: &File) -> Result<Spec, Error> {
+    let is_stdin = path.as_os_str() == "-";
+    let shown = if is_stdin { "standard input".to_owned() } else { path.display().to_string() };
+    let mut bytes = Vec::new();
+    let mut read = || -> io::Result<usize> {
+        let source: Box<dyn Read> = if is_stdin { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
+        // One byte more than is allowed, so that the importer can say so.
+        source.take(import::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)
+    };
+    read().map_err(|error| Error::invalid(format!("cannot read {shown}: {error}")))?;
+
+    let imported = import::read(&bytes, &|name| env::var(name).ok())
+        .map_err(|error| Error::new(error.kind, format!("{shown}: {error}")))?;
+    for warning in &imported.warnings {
+        note(format_args!("warning: {shown}: {warning}"));
+    }
+    Ok(imported.spec)
+}

@@ -1,0 +1,100 @@
+//! `down`.
+
+use vpcward_local::Machine;
+use vpcward_model::{
+    Error, ErrorKind, Name, NetworkId, Slot,
+    blocker::{Verdict, judge},
+    listing,
+    receipt::Receipt,
+    record::{Phase, State},
+    request::DownRequest,
+};
+
+use super::{Done, explain};
+use crate::{
+    backend::Backend,
+    console::{Console, Failure, confirm, note},
+    render,
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Order<'a> {
+    pub(super) name: &'a Name,
+    pub(super) network_id: Option<&'a NetworkId>,
+    pub(super) yes: bool,
+    pub(super) dry_run: bool,
+}
+
+pub(super) async fn run(backend: &Backend, order: Order<'_>, console: Console) -> Done {
+    let state = backend.context.ledger.by_name(order.name).await?.map(|seen| seen.state);
+    match tear_down(backend, state.as_ref(), order).await {
+        Ok(receipt) => console.result(&receipt, render::receipt(&receipt)),
+        Err(error) => Err(explained(backend, state.as_ref(), error).await),
+    }
+}
+
+async fn tear_down(backend: &Backend, state: Option<&State>, order: Order<'_>) -> Result<Receipt, Error> {
+    let Order { name, network_id, yes, dry_run } = order;
+    if let Some(state) = state {
+        state.network.check_identity(network_id)?;
+    }
+    let standing = state.filter(|state| !state.network.phase.is_over());
+    match standing {
+        Some(state) if dry_run => return foresee(backend, state).await,
+        None if dry_run => return Ok(Receipt::absent(name.clone())),
+        Some(state) if !yes => {
+            note(render::receipt(&foresee(backend, state).await?));
+            confirm(&format!("Delete {name}?"))?;
+        }
+        Some(state) => note(render::receipt(&Receipt::foreseen(state, &[]))),
+        None => {}
+    }
+    // Even where there is no network, the run is pinned: one made from now on was not confirmed.
+    let network_id = state.map_or_else(NetworkId::generate, |state| state.network.id.clone());
+    let request = DownRequest { name: name.clone(), network_id: Some(network_id), allow_remove: Vec::new() };
+    let receipt: Receipt = backend.run(Machine::Down, name, &request).await?;
+
+    if let Some(id) = receipt.network_id.as_ref().filter(|_| receipt.omitted > 0)
+        && let Some(seen) = backend.context.ledger.by_id(id).await?
+        && seen.state.network.phase == Phase::Deleted
+    {
+        return Ok(Receipt::of(&seen.state));
+    }
+    Ok(receipt)
+}
+
+/// What a teardown would do now, by the rules that the steps apply.
+async fn foresee(backend: &Backend, state: &State) -> Result<Receipt, Error> {
+    state.network.check_unprotected()?;
+    let cloud = backend.context.aws.region(&state.network.region);
+    state.network.check_account(&cloud.account().await?)?;
+    let judged = match state.resource(&Slot::Vpc) {
+        Some(vpc) => judge(state, &cloud.survey(vpc).await?),
+        None => Vec::new(),
+    };
+    let those = |wanted: Verdict| listing(judged.iter().filter(|(_, v)| *v == wanted).map(|(blocker, _)| blocker));
+    let name = &state.network.spec.name;
+    match those(Verdict::Occupant) {
+        nobody if nobody.is_empty() => {}
+        occupants => return Err(Error::blocked(format!("{name} is in use: {occupants}"))),
+    }
+    match those(Verdict::Departing) {
+        nobody if nobody.is_empty() => {}
+        departing => note(format_args!("Teardown first waits for {departing} to go.")),
+    }
+    Ok(Receipt::foreseen(state, &judged))
+}
+
+/// Adds to a blocked teardown what `explain` would say.
+async fn explained(backend: &Backend, state: Option<&State>, error: Error) -> Failure {
+    let mut explanation = None;
+    if let Some(state) = state.filter(|state| error.kind == ErrorKind::Blocked && !state.network.spec.protect)
+        && let Some(vpc) = state.resource(&Slot::Vpc)
+    {
+        match explain::explain(&backend.context.aws, &state.network.region, vpc).await {
+            Ok(found) => explanation = Some(Box::new(found)),
+            Err(error) => note(format_args!("warning: cannot list what is in {vpc}: {error}")),
+        }
+    }
+    Failure { error, explanation }
+}

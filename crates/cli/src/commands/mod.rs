@@ -1,0 +1,72 @@
+//! One file per command.
+
+mod convert;
+mod down;
+mod explain;
+mod list;
+mod outputs;
+mod recover;
+mod release;
+mod sandbox;
+mod status;
+mod up;
+
+use vpcward_model::Error;
+
+use crate::{
+    args::{Args, Command, Options},
+    backend::Backend,
+    console::{Console, Failure},
+    sandbox::Sandbox,
+};
+
+type Done = Result<(), Failure>;
+
+pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> Done {
+    // Checked here because clap compares global options only within one level of the command line.
+    if [options.stack.is_some(), options.local, options.sandbox].iter().filter(|on| **on).count() > 1 {
+        return Err(Error::invalid("give only one of --stack, --local and --sandbox").into());
+    }
+    match command {
+        Command::Convert { file } => convert::run(file, console),
+        Command::Sandbox(command) => sandbox::run(command, options, console).await,
+        Command::Explain { vpc, script } => explain::run(vpc, *script, options, console).await,
+        Command::Up { file, yes } => {
+            let spec = convert::read(file)?;
+            acting(options, async |backend| up::run(backend, spec, *yes, console).await).await
+        }
+        Command::Down { name, yes, dry_run, network_id } => {
+            let order = down::Order { name, network_id: network_id.as_ref(), yes: *yes, dry_run: *dry_run };
+            acting(options, async |backend| down::run(backend, order, console).await).await
+        }
+        Command::Recover { network_id } => {
+            acting(options, async |backend| recover::run(backend, network_id, console).await).await
+        }
+        Command::Release { name, keep_tags, yes } => {
+            acting(options, async |backend| release::run(backend, name, *keep_tags, *yes, console).await).await
+        }
+        Command::Status { name } => status::run(&reading(options).await?, name, console).await,
+        Command::List { all } => list::run(&reading(options).await?, *all, console).await,
+        Command::Outputs { name } => outputs::run(&reading(options).await?, name, console).await,
+    }
+}
+
+/// Runs a command that reaches the cloud.
+async fn acting(options: &Options, command: impl AsyncFnOnce(&Backend) -> Done) -> Done {
+    if !options.sandbox {
+        return command(&Backend::on_aws(options).await?).await;
+    }
+    let sandbox = Sandbox::open(&options.state, 1)?;
+    let done = command(&Backend::in_sandbox(&sandbox, options)?).await;
+    let closed = sandbox.close();
+    done.and(closed.map_err(Failure::from))
+}
+
+/// The backend for a command that reads only the ledger.
+async fn reading(options: &Options) -> Result<Backend, Error> {
+    if options.sandbox {
+        Backend::in_sandbox(&Sandbox::peek(&options.state)?, options)
+    } else {
+        Backend::on_aws(options).await
+    }
+}

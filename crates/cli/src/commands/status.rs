@@ -1,0 +1,122 @@
+//! `status`.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use vpcward_functions::Context;
+use vpcward_model::{
+    Account, Error, ErrorKind, Name, NetworkId, Region, ResourceId, Slot,
+    inspect::Conditions,
+    receipt::Receipt,
+    record::{Action, Phase, Run, State},
+};
+
+use super::Done;
+use crate::{backend::Backend, console::Console, render};
+
+pub(super) async fn run(backend: &Backend, name: &Name, console: Console) -> Done {
+    let status = Status::of(&backend.context, backend.network(name).await?.state).await?;
+    console.result(&status, &status)
+}
+
+/// What `status` and `list` both say of a network.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Summary {
+    pub(super) name: Name,
+    pub(super) state: String,
+    pub(super) network_id: NetworkId,
+    account: Account,
+    pub(super) region: Region,
+    pub(super) vpc_id: Option<ResourceId>,
+    pub(super) created_at: Timestamp,
+}
+
+impl Summary {
+    pub(super) async fn of(context: &Context, state: &State) -> Result<Self, Error> {
+        let State { network, run, .. } = state;
+        let word = match (&run.error, run.ended_at) {
+            (Some(error), _) if error.kind == ErrorKind::Blocked => "blocked".to_owned(),
+            (Some(_), _) => "failed".to_owned(),
+            (None, None) if !context.is_held(state).await? => "interrupted".to_owned(),
+            (None, _) if run.action == Action::Recover => "recovered".to_owned(),
+            (None, _) => network.phase.to_string(),
+        };
+        Ok(Self {
+            name: network.spec.name.clone(),
+            state: word,
+            network_id: network.id.clone(),
+            account: network.account.clone(),
+            region: network.region.clone(),
+            vpc_id: state.resource(&Slot::Vpc).cloned(),
+            created_at: network.created_at,
+        })
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Status {
+    #[serde(flatten)]
+    summary: Summary,
+    last_run: Run,
+    warnings: Vec<String>,
+    conditions: Conditions,
+    resources: Vec<Held>,
+    receipt: Option<Receipt>,
+}
+
+#[derive(Serialize)]
+struct Held {
+    slot: Slot,
+    id: ResourceId,
+}
+
+impl Status {
+    pub(super) async fn of(context: &Context, state: State) -> Result<Self, Error> {
+        let held = |slot: &Slot| Some(Held { slot: slot.clone(), id: state.resource(slot)?.clone() });
+        Ok(Self {
+            summary: Summary::of(context, &state).await?,
+            warnings: state.warnings(),
+            resources: state.slots.keys().rev().filter_map(held).collect(),
+            receipt: (state.network.phase == Phase::Deleted).then(|| Receipt::of(&state)),
+            conditions: state.network.conditions,
+            last_run: state.run,
+        })
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Summary { name, state, network_id, account, region, .. } = &self.summary;
+        let run = &self.last_run;
+        writeln!(f, "{name}: {state}\n")?;
+        let facts = [
+            ("Id", network_id.to_string()),
+            ("Where", format!("{region}, account {account}")),
+            ("Last run", format!("{}, started {:.0} ({})", run.action, run.started_at, run.id)),
+        ];
+        writeln!(f, "{}", render::table(facts.map(|(key, value)| [key.to_owned(), value])))?;
+        if let Some(error) = &run.error {
+            writeln!(f, "\n{error}")?;
+        } else if state == "interrupted" {
+            writeln!(f, "\nThe run stopped before its end. Run `up` or `down` to carry on.")?;
+        }
+        for warning in &self.warnings {
+            writeln!(f, "\nwarning: {warning}")?;
+        }
+        if !self.conditions.is_empty() {
+            let rows = self.conditions.iter().map(|(part, condition)| {
+                let since = format!("since {:.0}", condition.last_transition_time);
+                [part.to_string(), condition.reason.clone(), since, condition.message.clone()]
+            });
+            writeln!(f, "\nConditions\n{}", render::table(rows))?;
+        }
+        if !self.resources.is_empty() {
+            let rows = self.resources.iter().map(|held| [held.slot.to_string(), held.id.to_string()]);
+            writeln!(f, "\nResources\n{}", render::table(rows))?;
+        }
+        self.receipt.iter().try_for_each(|receipt| writeln!(f, "\n{}", render::receipt(receipt)))
+    }
+}

@@ -1,0 +1,37 @@
+//! `up`.
+
+use vpcward_local::Machine;
+use vpcward_model::{
+    outputs::Outputs,
+    request::{Limits, UpRequest},
+    spec::Spec,
+};
+
+use super::Done;
+use crate::{
+    backend::Backend,
+    console::{Console, confirm, note},
+    render,
+};
+
+pub(super) async fn run(backend: &Backend, spec: Spec, yes: bool, console: Console) -> Done {
+    let (context, name) = (&backend.context, spec.name.clone());
+    let mut limits = Limits::default();
+
+    let seen = context.ledger.by_name(&name).await?;
+    if let Some(state) = seen.map(|seen| seen.state).filter(|state| !state.network.phase.is_over()) {
+        let zones = context.aws.region(&state.network.region).zones().await?;
+        let (_, removals) = state.replan(spec.clone(), &zones, context.now())?;
+        if !removals.is_empty() {
+            note(format_args!("This spec removes from {name}:"));
+            note(render::table(removals.iter().map(|slot| [slot.to_string(), render::or_blank(state.resource(slot))])));
+            if !yes {
+                confirm("Remove these?")?;
+            }
+        }
+        limits = Limits { network_id: Some(state.network.id), allow_remove: removals };
+    }
+
+    let outputs: Outputs = backend.run(Machine::Up, &name, &UpRequest { spec, limits }).await?;
+    console.result(&outputs, format_args!("{name} is ready.\n\n{}", render::outputs(&outputs)))
+}
