@@ -1,0 +1,83 @@
+//! What AWS will do by itself, and when.
+
+use std::collections::VecDeque;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::cloud::{Actor, Cloud};
+use crate::ec2::{instances, interfaces, nat_gateways};
+use crate::inventory::Kind;
+use crate::wire::Request;
+
+/// Something due at a later time. Each looks at the resource's state then, which may have moved on.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Event {
+    /// A request that was held up on its way arrives.
+    Land(Request),
+    /// A resource that is over stops being listed.
+    Forget(Kind, String),
+    NatGatewayAvailable(String),
+    NatGatewayFailed {
+        id: String,
+        code: String,
+    },
+    NatGatewayDeleted(String),
+    InstanceRunning(String),
+    InstanceStopped(String),
+    InstanceTerminated(String),
+    /// An interface comes off its instance. Holds the attachment's id.
+    InterfaceDetached(String),
+    /// The interfaces of this owner, which is gone, follow it.
+    InterfacesReleased(String),
+}
+
+impl Event {
+    pub(crate) fn happen(self, cloud: &mut Cloud) {
+        match self {
+            Self::Land(request) => {
+                cloud.actor = Actor::Faulted { hidden_for: None };
+                // The client has hung up, so a refusal reaches nobody.
+                drop(request.service.run(cloud, &request));
+            }
+            Self::Forget(kind, id) => {
+                cloud.store.tokens.expire(&id, cloud.now);
+                for table in
+                    cloud.store.tables_mut().into_iter().filter(|table| table.kind() == kind)
+                {
+                    table.forget(&id, cloud.now);
+                }
+            }
+            Self::NatGatewayAvailable(id) => nat_gateways::become_available(cloud, &id),
+            Self::NatGatewayFailed { id, code } => nat_gateways::fail(cloud, &id, code),
+            Self::NatGatewayDeleted(id) => nat_gateways::finish_deleting(cloud, &id),
+            Self::InstanceRunning(id) => instances::finish_starting(cloud, &id),
+            Self::InstanceStopped(id) => instances::finish_stopping(cloud, &id),
+            Self::InstanceTerminated(id) => instances::finish_terminating(cloud, &id),
+            Self::InterfaceDetached(attachment) => interfaces::finish_detaching(cloud, &attachment),
+            Self::InterfacesReleased(owner) => interfaces::release(cloud, &owner),
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub(crate) at: Timestamp,
+    pub(crate) region: String,
+    pub(crate) event: Event,
+}
+
+/// Events by time, and in the order of their scheduling where times are equal.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Agenda(VecDeque<Entry>);
+
+impl Agenda {
+    pub(crate) fn add(&mut self, at: Timestamp, region: &str, event: Event) {
+        let place = self.0.partition_point(|entry| entry.at <= at);
+        self.0.insert(place, Entry { at, region: region.to_owned(), event });
+    }
+
+    pub(crate) fn next_due(&mut self, now: Timestamp) -> Option<Entry> {
+        self.0.pop_front_if(|entry| entry.at <= now)
+    }
+}

@@ -1,0 +1,247 @@
+//! Elastic IP addresses.
+
+use std::net::Ipv4Addr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::filters::{each, one};
+use super::interfaces::Interface;
+use super::listing::Listing;
+use super::{internet_gateways, tags, zones};
+use crate::cloud::Cloud;
+use crate::error::{ApiError, ApiResult, within_quota};
+use crate::service::Action;
+use crate::store::{Resource, Row};
+use crate::wire::{Params, Xml};
+
+pub(super) const ACTIONS: &[Action] = &[
+    ("AllocateAddress", "Domain NetworkBorderGroup +tags", allocate),
+    ("DescribeAddresses", "AllocationId.N PublicIp.N +filters", describe),
+    ("ReleaseAddress", "AllocationId NetworkBorderGroup", release),
+    ("AssociateAddress", "AllocationId InstanceId NetworkInterfaceId", associate),
+    ("DisassociateAddress", "AssociationId", disassociate),
+];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Address {
+    pub(crate) public_ip: Ipv4Addr,
+    pub(crate) border_group: String,
+    pub(crate) association: Option<Association>,
+    /// Until then EC2 treats the address as still held by the NAT gateway that last had it.
+    pub(crate) held_until: Option<Timestamp>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Association {
+    pub(crate) id: String,
+    pub(crate) interface: String,
+    pub(crate) nat_gateway: Option<String>,
+    /// When reads begin to show it. `None` while its NAT gateway is pending.
+    pub(crate) shown_from: Option<Timestamp>,
+}
+
+impl Address {
+    fn shown(&self, cloud: &Cloud) -> Option<&Association> {
+        self.association
+            .as_ref()
+            .filter(|association| association.shown_from.is_some_and(|from| from <= cloud.now))
+    }
+
+    fn interface<'a>(&self, cloud: &'a Cloud) -> Option<&'a Row<Interface>> {
+        cloud.store.get(&self.shown(cloud)?.interface)
+    }
+
+    fn instance<'a>(&self, cloud: &'a Cloud) -> Option<&'a str> {
+        self.interface(cloud)?.instance()
+    }
+
+    fn serves_nat_gateway(&self) -> bool {
+        self.association.as_ref().is_some_and(|association| association.nat_gateway.is_some())
+    }
+}
+
+impl Resource for Address {
+    const NOT_FOUND: &'static str = "InvalidAllocationID.NotFound";
+
+    fn vpc(&self) -> Option<&str> {
+        None
+    }
+}
+
+const LISTING: Listing<Address> = Listing {
+    ids: "AllocationId",
+    set: "addressesSet",
+    max_page: None,
+    fields: &[
+        ("allocation-id", |address, _| one(&address.id)),
+        ("public-ip", |address, _| one(&address.public_ip)),
+        ("domain", |_, _| one("vpc")),
+        ("network-border-group", |address, _| one(&address.border_group)),
+        ("association-id", |address, cloud| each(address.shown(cloud).map(|link| &link.id))),
+        ("network-interface-id", |address, cloud| {
+            each(address.shown(cloud).map(|link| &link.interface))
+        }),
+        ("instance-id", |address, cloud| each(address.instance(cloud))),
+    ],
+    render,
+};
+
+fn render(address: &Row<Address>, cloud: &Cloud) -> Xml {
+    let association = address.shown(cloud);
+    render_allocation(address)
+        .optional("associationId", association.map(|link| &link.id))
+        .optional("networkInterfaceId", association.map(|link| &link.interface))
+        .optional("networkInterfaceOwnerId", association.map(|_| cloud.account()))
+        .optional(
+            "privateIpAddress",
+            address.interface(cloud).map(|interface| interface.private_ip),
+        )
+        .optional("instanceId", address.instance(cloud))
+        .tag_set(&address.tags)
+}
+
+fn render_allocation(address: &Row<Address>) -> Xml {
+    Xml::new()
+        .text("publicIp", address.public_ip)
+        .text("allocationId", &address.id)
+        .text("domain", "vpc")
+        .text("publicIpv4Pool", "amazon")
+        .text("networkBorderGroup", &address.border_group)
+}
+
+fn allocate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    params.choice("Domain", &["vpc"])?;
+    let tags = tags::specified(params, "elastic-ip")?;
+    let border_group = params.get("NetworkBorderGroup").unwrap_or(cloud.region).to_owned();
+    if !zones::of(cloud.region).iter().any(|zone| zone.group == border_group) {
+        return Err(ApiError::invalid(format!("This region has no border group '{border_group}'")));
+    }
+    within_quota(
+        cloud.count::<Address>(|_| true),
+        cloud.settings.quotas.addresses,
+        "AddressLimitExceeded",
+    )?;
+    let mut public_ip = cloud.new_public_ip();
+    while cloud.any::<Address>(|other| other.public_ip == public_ip) {
+        public_ip = cloud.new_public_ip();
+    }
+    let address = Address { public_ip, border_group, association: None, held_until: None };
+    Ok(render_allocation(&cloud.create("eipalloc", tags, address)))
+}
+
+fn describe(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let mut rows = cloud.all_seen::<Address>();
+    let wanted = params.list("PublicIp");
+    if let Some(ip) =
+        wanted.iter().find(|ip| !rows.iter().any(|row| row.public_ip.to_string() == **ip))
+    {
+        return Err(ApiError::new("InvalidAddress.NotFound", format!("There is no address {ip}")));
+    }
+    rows.retain(|row| wanted.is_empty() || wanted.contains(&row.public_ip.to_string().as_str()));
+    LISTING.describe_among(cloud, params, rows, Address::not_found)
+}
+
+/// A NAT gateway's interface is AWS's, so touching its address reads like a lack of permission.
+fn not_yours(address: &str) -> ApiError {
+    ApiError::new("AuthFailure", format!("You may not access the resource that '{address}' is on"))
+}
+
+fn release(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let address = cloud.need::<Address>(params.required("AllocationId")?)?;
+    if params.get("NetworkBorderGroup").is_some_and(|group| group != address.border_group) {
+        return Err(ApiError::new(
+            "InvalidAddress.NotFound",
+            format!("{} is in another border group", address.id),
+        ));
+    }
+    if address.serves_nat_gateway() || address.held_until.is_some_and(|until| until > cloud.now) {
+        return Err(not_yours(&address.id));
+    }
+    if address.association.is_some() {
+        return Err(ApiError::new(
+            "InvalidIPAddress.InUse",
+            format!("{} is in use", address.public_ip),
+        ));
+    }
+    cloud.remove::<Address>(&address.id);
+    Ok(Xml::done())
+}
+
+fn associate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let mut address = cloud.need::<Address>(params.required("AllocationId")?)?;
+    let mut interface = match params.one_of(&["InstanceId", "NetworkInterfaceId"])? {
+        ("InstanceId", id) => {
+            let primary = cloud
+                .store
+                .all::<Interface>()
+                .find(|card| card.instance() == Some(id) && card.is_primary());
+            primary.cloned().ok_or_else(|| super::instances::Instance::not_found(id))?
+        }
+        (_, id) => cloud.need::<Interface>(id)?,
+    };
+    if interface.requester.is_some() {
+        return Err(not_yours(&address.id));
+    }
+    if address.association.is_some() {
+        return Err(ApiError::new(
+            "Resource.AlreadyAssociated",
+            format!("{} is in use", address.id),
+        ));
+    }
+    if internet_gateways::attached_to(cloud.store, &interface.vpc).is_none() {
+        return Err(ApiError::new(
+            "Gateway.NotAttached",
+            format!("{} has no internet gateway", interface.vpc),
+        ));
+    }
+    let id = cloud.new_id("eipassoc");
+    take_off(cloud, &interface.id);
+    address.association = Some(Association {
+        id: id.clone(),
+        interface: interface.id.clone(),
+        nat_gateway: None,
+        shown_from: Some(cloud.now),
+    });
+    interface.public_ip = Some(address.public_ip);
+    cloud.put(address);
+    cloud.put(interface);
+    Ok(Xml::done().text("associationId", id))
+}
+
+fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let id = params.required("AssociationId")?;
+    let found = cloud.store.all::<Address>().find_map(|address| {
+        Some((address, address.association.as_ref().filter(|association| association.id == id)?))
+    });
+    let Some((address, association)) = found else {
+        return Err(ApiError::new(
+            "InvalidAssociationID.NotFound",
+            format!("There is no association '{id}'"),
+        ));
+    };
+    if address.serves_nat_gateway() {
+        return Err(not_yours(&address.id));
+    }
+    let interface = association.interface.clone();
+    take_off(cloud, &interface);
+    cloud.update::<Interface>(&interface, |interface| interface.public_ip = None);
+    Ok(Xml::done())
+}
+
+pub(super) fn on_interface<'a>(cloud: &'a Cloud, interface: &str) -> Option<&'a Row<Address>> {
+    let is_on = |association: &Association| association.interface == interface;
+    cloud.store.all::<Address>().find(|address| address.association.as_ref().is_some_and(is_on))
+}
+
+/// Frees the address that is on an interface, if there is one. It stays allocated.
+pub(super) fn take_off(cloud: &mut Cloud, interface: &str) {
+    if let Some(mut address) = on_interface(cloud, interface).cloned() {
+        if address.serves_nat_gateway() {
+            let lag = cloud.draw(&cloud.settings.address_release_lag);
+            address.held_until = Some(cloud.after(lag));
+        }
+        address.association = None;
+        cloud.put(address);
+    }
+}

@@ -1,0 +1,366 @@
+//! Network interfaces: the account's own, and those that AWS services put into its subnets.
+
+use std::net::Ipv4Addr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::filters::{each, one};
+use super::instances::{self, Instance, InstanceState};
+use super::listing::Listing;
+use super::security_groups::{self, SecurityGroup};
+use super::subnets::Subnet;
+use super::{addresses, tags, tokens};
+use crate::agenda::Event;
+use crate::cloud::Cloud;
+use crate::error::{ApiError, ApiResult, within_quota};
+use crate::service::Action;
+use crate::settings::seconds;
+use crate::store::{Resource, Row};
+use crate::wire::{Params, Xml};
+
+pub(super) const ACTIONS: &[Action] = &[
+    (
+        "CreateNetworkInterface",
+        "SubnetId Description SecurityGroupId.N ClientToken +tags",
+        |cloud, params| {
+            Ok(tokens::response(
+                params,
+                "networkInterface",
+                &tokens::once(cloud, params, create, render)?,
+            ))
+        },
+    ),
+    (
+        "DescribeNetworkInterfaces",
+        "NetworkInterfaceId.N IncludeManagedResources +filters +pages",
+        |cloud, params| {
+            instances::describe_unless_hidden(&LISTING, cloud, params, |interface| {
+                interface.operator.is_some()
+            })
+        },
+    ),
+    ("DeleteNetworkInterface", "NetworkInterfaceId", delete),
+    ("AttachNetworkInterface", "NetworkInterfaceId InstanceId DeviceIndex", attach),
+    ("DetachNetworkInterface", "AttachmentId Force", detach),
+];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Interface {
+    pub(crate) vpc: String,
+    pub(crate) subnet: String,
+    zone: String,
+    zone_id: String,
+    pub(crate) private_ip: Ipv4Addr,
+    pub(crate) public_ip: Option<Ipv4Addr>,
+    pub(crate) description: String,
+    #[serde(rename = "interface_type")]
+    pub(crate) kind: String,
+    pub(crate) groups: Vec<String>,
+    /// The service that made it, for a requester-managed interface.
+    pub(crate) requester: Option<String>,
+    /// The service that runs its instance, for a managed instance.
+    pub(crate) operator: Option<String>,
+    /// The resource whose end is also the end of this interface.
+    pub(crate) goes_with: Option<String>,
+    pub(crate) attachment: Option<Attachment>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Attachment {
+    id: String,
+    /// `None` when the other end is in a service's account.
+    instance: Option<String>,
+    device_index: u32,
+    since: Timestamp,
+    detaching: bool,
+}
+
+impl Attachment {
+    pub(crate) fn to_instance(cloud: &mut Cloud, instance: &str, device_index: u32) -> Self {
+        let id = cloud.new_id("eni-attach");
+        Self {
+            id,
+            instance: Some(instance.to_owned()),
+            device_index,
+            since: cloud.now,
+            detaching: false,
+        }
+    }
+
+    fn status(&self) -> &'static str {
+        if self.detaching { "detaching" } else { "attached" }
+    }
+}
+
+impl Interface {
+    /// A detached interface on the subnet's next free address, which the caller must store.
+    pub(crate) fn new(cloud: &Cloud, subnet: &Row<Subnet>, groups: Vec<String>) -> ApiResult<Self> {
+        let used = cloud.count::<Self>(|other| other.zone_id == subnet.zone_id);
+        within_quota(
+            used,
+            cloud.settings.quotas.interfaces_per_zone,
+            "NetworkInterfaceLimitExceeded",
+        )?;
+        Ok(Self {
+            vpc: subnet.vpc.clone(),
+            subnet: subnet.id.clone(),
+            zone: subnet.zone.clone(),
+            zone_id: subnet.zone_id.clone(),
+            private_ip: subnet.next_address(cloud.store)?,
+            public_ip: None,
+            description: String::new(),
+            kind: "interface".to_owned(),
+            groups,
+            requester: None,
+            operator: None,
+            goes_with: None,
+            attachment: None,
+        })
+    }
+
+    /// An interface that the service `requester` holds on behalf of the resource `owner`.
+    pub(crate) fn managed(
+        cloud: &mut Cloud,
+        subnet: &Row<Subnet>,
+        owner: &str,
+        kind: &str,
+        requester: &str,
+        description: String,
+    ) -> ApiResult<Self> {
+        let id = cloud.new_id("ela-attach");
+        Ok(Self {
+            description,
+            kind: kind.to_owned(),
+            requester: Some(requester.to_owned()),
+            goes_with: Some(owner.to_owned()),
+            attachment: Some(Attachment {
+                id,
+                instance: None,
+                device_index: 1,
+                since: cloud.now,
+                detaching: false,
+            }),
+            ..Self::new(cloud, subnet, Vec::new())?
+        })
+    }
+
+    pub(crate) fn instance(&self) -> Option<&str> {
+        self.attachment.as_ref()?.instance.as_deref()
+    }
+
+    pub(super) fn is_primary(&self) -> bool {
+        self.attachment.as_ref().is_some_and(|attachment| attachment.device_index == 0)
+    }
+
+    fn goes_with_instance(&self) -> bool {
+        self.instance().is_some() && self.instance() == self.goes_with.as_deref()
+    }
+}
+
+impl Resource for Interface {
+    const NOT_FOUND: &'static str = "InvalidNetworkInterfaceID.NotFound";
+
+    fn vpc(&self) -> Option<&str> {
+        Some(&self.vpc)
+    }
+
+    fn state(&self) -> &'static str {
+        if self.attachment.is_some() { "in-use" } else { "available" }
+    }
+}
+
+const LISTING: Listing<Interface> = Listing {
+    ids: "NetworkInterfaceId",
+    set: "networkInterfaceSet",
+    max_page: Some(1000),
+    fields: &[
+        ("network-interface-id", |card, _| one(&card.id)),
+        ("vpc-id", |card, _| one(&card.vpc)),
+        ("subnet-id", |card, _| one(&card.subnet)),
+        ("availability-zone", |card, _| one(&card.zone)),
+        ("availability-zone-id", |card, _| one(&card.zone_id)),
+        ("status", |card, _| one(card.state())),
+        ("description", |card, _| one(&card.description)),
+        ("interface-type", |card, _| one(&card.kind)),
+        ("private-ip-address", |card, _| one(&card.private_ip)),
+        ("owner-id", |_, cloud| one(cloud.account())),
+        ("group-id", |card, _| card.groups.clone()),
+        ("group-name", |card, cloud| {
+            each(
+                card.groups
+                    .iter()
+                    .filter_map(|id| Some(&cloud.store.get::<SecurityGroup>(id)?.name)),
+            )
+        }),
+        ("requester-id", |card, _| each(&card.requester)),
+        ("requester-managed", |card, _| one(&card.requester.is_some())),
+        ("operator.managed", |card, _| one(&card.operator.is_some())),
+        ("association.public-ip", |card, _| each(card.public_ip)),
+        ("association.allocation-id", |card, cloud| {
+            each(addresses::on_interface(cloud, &card.id).map(|ip| &ip.id))
+        }),
+        ("attachment.attachment-id", |card, _| each(card.attachment.as_ref().map(|link| &link.id))),
+        ("attachment.instance-id", |card, _| each(card.instance())),
+        ("attachment.status", |card, _| each(card.attachment.as_ref().map(Attachment::status))),
+    ],
+    render,
+};
+
+pub(super) fn render(interface: &Row<Interface>, cloud: &Cloud) -> Xml {
+    let attachment = interface.attachment.as_ref().map(|attachment| {
+        let service = interface
+            .requester
+            .as_deref()
+            .map(|name| if name == "amazon-elb" { name } else { "amazon-aws" });
+        Xml::new()
+            .text("attachmentId", &attachment.id)
+            .optional("instanceId", attachment.instance.as_ref())
+            .text("instanceOwnerId", service.unwrap_or(cloud.account()))
+            .text("deviceIndex", attachment.device_index)
+            .text("status", attachment.status())
+            .time("attachTime", attachment.since)
+            .text("deleteOnTermination", interface.goes_with_instance())
+    });
+    let association = interface.public_ip.map(|public_ip| {
+        let address = addresses::on_interface(cloud, &interface.id);
+        Xml::new()
+            .text("publicIp", public_ip)
+            .text("ipOwnerId", if address.is_some() { cloud.account() } else { "amazon" })
+            .optional("allocationId", address.map(|address| &address.id))
+            .optional(
+                "associationId",
+                address.and_then(|address| Some(&address.association.as_ref()?.id)),
+            )
+    });
+    let address = Xml::new()
+        .text("privateIpAddress", interface.private_ip)
+        .optional_node("association", association);
+    Xml::new()
+        .text("networkInterfaceId", &interface.id)
+        .text("subnetId", &interface.subnet)
+        .text("vpcId", &interface.vpc)
+        .text("availabilityZone", &interface.zone)
+        .text("availabilityZoneId", &interface.zone_id)
+        .text("description", &interface.description)
+        .text("ownerId", cloud.account())
+        .optional("requesterId", interface.requester.as_ref())
+        .text("requesterManaged", interface.requester.is_some())
+        .text("status", interface.state())
+        .text("interfaceType", &interface.kind)
+        .append(&address)
+        .items("privateIpAddressesSet", [address.text("primary", true)])
+        .append(&security_groups::render_set(cloud, &interface.groups))
+        .optional_node("attachment", attachment)
+        .node("operator", &instances::render_operator(interface.operator.as_deref()))
+        .tag_set(&interface.tags)
+}
+
+fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<Interface>> {
+    let tags = tags::specified(params, "network-interface")?;
+    let subnet = cloud.need::<Subnet>(params.required("SubnetId")?)?;
+    let groups = security_groups::resolve(cloud, &subnet.vpc, &params.list("SecurityGroupId"))?;
+    let description = params.get("Description").unwrap_or_default().to_owned();
+    let interface = Interface { description, ..Interface::new(cloud, &subnet, groups)? };
+    Ok(cloud.create("eni", tags, interface))
+}
+
+fn in_use(id: &str) -> ApiError {
+    ApiError::new("InvalidNetworkInterface.InUse", format!("{id} is attached"))
+}
+
+/// A detached interface can be deleted even if it is requester-managed.
+fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let interface = cloud.need::<Interface>(params.required("NetworkInterfaceId")?)?;
+    match (&interface.attachment, &interface.requester) {
+        (Some(_), None) => return Err(in_use(&interface.id)),
+        // EC2 has two codes for this refusal, and a client meets both.
+        (Some(_), Some(_)) => return Err(ApiError::invalid(in_use(&interface.id).message)),
+        (None, _) => remove(cloud, &interface.id),
+    }
+    Ok(Xml::done())
+}
+
+fn remove(cloud: &mut Cloud, id: &str) {
+    addresses::take_off(cloud, id);
+    cloud.remove::<Interface>(id);
+}
+
+/// Removes the interfaces that go with a resource.
+pub(crate) fn release(cloud: &mut Cloud, owner: &str) {
+    for id in cloud.ids::<Interface>(|interface| interface.goes_with.as_deref() == Some(owner)) {
+        remove(cloud, &id);
+    }
+}
+
+fn attach(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let mut interface = cloud.need::<Interface>(params.required("NetworkInterfaceId")?)?;
+    let instance = cloud.need::<Instance>(params.required("InstanceId")?)?;
+    let index = params.required_parsed("DeviceIndex")?;
+    if interface.attachment.is_some() {
+        return Err(in_use(&interface.id));
+    }
+    if !matches!(instance.state, InstanceState::Running | InstanceState::Stopped) {
+        return Err(instances::wrong_state(&instance));
+    }
+    let in_slot = |link: &Attachment| {
+        link.instance.as_ref() == Some(&instance.id) && link.device_index == index
+    };
+    if cloud.any::<Interface>(|other| other.attachment.as_ref().is_some_and(in_slot)) {
+        return Err(ApiError::invalid(format!(
+            "{} has an interface at index {index}",
+            instance.id
+        )));
+    }
+    if (&instance.vpc, &instance.zone) != (&interface.vpc, &interface.zone) {
+        return Err(ApiError::combination(
+            "The instance and the interface must share a VPC and a zone",
+        ));
+    }
+    let attachment = Attachment::to_instance(cloud, &instance.id, index);
+    let answer = Xml::new().text("attachmentId", &attachment.id);
+    interface.attachment = Some(attachment);
+    cloud.put(interface);
+    Ok(answer)
+}
+
+fn with_attachment(cloud: &Cloud, id: &str) -> Option<Row<Interface>> {
+    cloud
+        .store
+        .all::<Interface>()
+        .find(|card| card.attachment.as_ref().is_some_and(|link| link.id == id))
+        .cloned()
+}
+
+fn detach(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    // Force gets past a hung guest, which no simulated instance has. It overrides no refusal.
+    params.flag("Force")?;
+    let id = params.required("AttachmentId")?;
+    let Some(mut interface) = with_attachment(cloud, id) else {
+        return Err(ApiError::new(
+            "InvalidAttachmentID.NotFound",
+            format!("There is no attachment '{id}'"),
+        ));
+    };
+    if interface.requester.is_some() || interface.operator.is_some() || interface.is_primary() {
+        let message = format!(
+            "{} is an instance's primary interface or is managed by a service",
+            interface.id
+        );
+        return Err(ApiError::new("OperationNotPermitted", message));
+    }
+    if let Some(attachment) = &mut interface.attachment {
+        attachment.detaching = true;
+    }
+    cloud.put(interface);
+    cloud.schedule_within(&seconds(2, 10), Event::InterfaceDetached(id.to_owned()));
+    Ok(Xml::done())
+}
+
+pub(crate) fn finish_detaching(cloud: &mut Cloud, attachment: &str) {
+    if let Some(mut interface) = with_attachment(cloud, attachment) {
+        interface.attachment = None;
+        interface.goes_with = None;
+        cloud.put(interface);
+    }
+}

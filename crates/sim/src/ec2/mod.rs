@@ -1,0 +1,38 @@
+//! EC2: a file for each type of resource, with its state, its actions and its XML.
+
+pub(crate) mod addresses;
+mod filters;
+pub(crate) mod instances;
+pub(crate) mod interfaces;
+pub(crate) mod internet_gateways;
+mod listing;
+pub(crate) mod nat_gateways;
+pub(crate) mod network_acls;
+pub(crate) mod route_tables;
+pub(crate) mod routes;
+pub(crate) mod rules;
+pub(crate) mod security_groups;
+pub(crate) mod subnets;
+pub(crate) mod tags;
+pub(crate) mod tokens;
+pub(crate) mod vpcs;
+pub(crate) mod zones;
+
+use crate::service::Action;
+
+pub(crate) const ACTIONS: &[&[Action]] = &[
+    addresses::ACTIONS,
+    instances::ACTIONS,
+    interfaces::ACTIONS,
+    internet_gateways::ACTIONS,
+    nat_gateways::ACTIONS,
+    network_acls::ACTIONS,
+    route_tables::ACTIONS,
+    routes::ACTIONS,
+    rules::ACTIONS,
+    security_groups::ACTIONS,
+    subnets::ACTIONS,
+    tags::ACTIONS,
+    vpcs::ACTIONS,
+    zones::ACTIONS,
+];

@@ -1,0 +1,321 @@
+//! NAT gateways. EC2 accepts almost any request for one, and reports what was wrong minutes later.
+
+use std::net::Ipv4Addr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::addresses::{Address, Association};
+use super::filters::one;
+use super::interfaces::{self, Interface};
+use super::listing::Listing;
+use super::subnets::Subnet;
+use super::{internet_gateways, tags, tokens, zones};
+use crate::agenda::Event;
+use crate::cloud::Cloud;
+use crate::error::{ApiError, ApiResult, within_quota};
+use crate::service::Action;
+use crate::store::{Resource, Row, Tags, states};
+use crate::wire::{Params, Xml};
+
+pub(super) const ACTIONS: &[Action] = &[
+    (
+        "CreateNatGateway",
+        "SubnetId AllocationId ConnectivityType AvailabilityMode ClientToken +tags",
+        |cloud, params| {
+            Ok(tokens::response(
+                params,
+                "natGateway",
+                &tokens::once(cloud, params, create, render)?,
+            ))
+        },
+    ),
+    ("DescribeNatGateways", "NatGatewayId.N +filters +pages", |cloud, params| {
+        LISTING.describe(cloud, params)
+    }),
+    ("DeleteNatGateway", "NatGatewayId", delete),
+];
+
+states!(NatState {
+    Pending = "pending",
+    Available = "available",
+    Failed = "failed",
+    Deleting = "deleting",
+    Deleted = "deleted",
+});
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct NatGateway {
+    pub(crate) vpc: String,
+    pub(crate) subnet: String,
+    pub(crate) zone_id: String,
+    pub(crate) state: NatState,
+    /// The address that was offered, whether or not the gateway got it. `None` for a private one.
+    pub(crate) allocation_id: Option<String>,
+    /// Known once the gateway is available.
+    pub(crate) public_ip: Option<Ipv4Addr>,
+    interface: Option<String>,
+    private_ip: Option<Ipv4Addr>,
+    created: Timestamp,
+    deleted: Option<Timestamp>,
+    failure_code: Option<String>,
+}
+
+impl Resource for NatGateway {
+    const NOT_FOUND: &'static str = "NatGatewayNotFound";
+
+    fn vpc(&self) -> Option<&str> {
+        Some(&self.vpc)
+    }
+
+    fn state(&self) -> &'static str {
+        self.state.as_str()
+    }
+
+    fn counts(&self) -> bool {
+        !matches!(self.state, NatState::Failed | NatState::Deleted)
+    }
+
+    fn not_found(id: &str) -> ApiError {
+        let is_hex = |digits: &str| {
+            digits.len() == 17 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+        };
+        let code = if id.strip_prefix("nat-").is_some_and(is_hex) {
+            Self::NOT_FOUND
+        } else {
+            "NatGatewayMalformed"
+        };
+        ApiError::new(code, format!("There is no NAT gateway '{id}'"))
+    }
+}
+
+const LISTING: Listing<NatGateway> = Listing {
+    ids: "NatGatewayId",
+    set: "natGatewaySet",
+    max_page: Some(1000),
+    fields: &[
+        ("nat-gateway-id", |gateway, _| one(&gateway.id)),
+        ("vpc-id", |gateway, _| one(&gateway.vpc)),
+        ("subnet-id", |gateway, _| one(&gateway.subnet)),
+        ("state", |gateway, _| one(gateway.state())),
+    ],
+    render,
+};
+
+fn render(gateway: &Row<NatGateway>, cloud: &Cloud) -> Xml {
+    let status = match gateway.state {
+        NatState::Pending => "associating",
+        NatState::Available => "succeeded",
+        NatState::Failed => "failed",
+        NatState::Deleting | NatState::Deleted => "disassociating",
+    };
+    let association = gateway
+        .allocation_id
+        .as_ref()
+        .and_then(|id| cloud.store.get::<Address>(id)?.association.as_ref());
+    let association = association.filter(|link| {
+        gateway.public_ip.is_some() && link.nat_gateway.as_ref() == Some(&gateway.id)
+    });
+    let address = Xml::new()
+        .optional("allocationId", gateway.allocation_id.as_ref())
+        .optional("associationId", association.map(|link| &link.id))
+        .optional("networkInterfaceId", gateway.interface.as_ref())
+        .optional("privateIp", gateway.private_ip)
+        .optional("publicIp", gateway.public_ip)
+        .text("isPrimary", true)
+        .text("status", status);
+    let xml = Xml::new()
+        .text("natGatewayId", &gateway.id)
+        .text("vpcId", &gateway.vpc)
+        .text("subnetId", &gateway.subnet)
+        .text("state", gateway.state())
+        .text(
+            "connectivityType",
+            if gateway.allocation_id.is_some() { "public" } else { "private" },
+        )
+        .text("availabilityMode", "zonal")
+        .time("createTime", gateway.created)
+        .optional("failureCode", gateway.failure_code.as_ref())
+        .optional(
+            "failureMessage",
+            gateway.failure_code.as_ref().map(|code| explain(gateway, code)),
+        )
+        .items("natGatewayAddressSet", [address])
+        .tag_set(&gateway.tags);
+    match gateway.deleted {
+        Some(time) => xml.time("deleteTime", time),
+        None => xml,
+    }
+}
+
+fn explain(gateway: &NatGateway, code: &str) -> String {
+    let address = gateway.allocation_id.as_deref().unwrap_or("The address");
+    match code {
+        "Gateway.NotAttached" => format!("No internet gateway is attached to {}", gateway.vpc),
+        "Resource.AlreadyAssociated" => format!("{address} is associated with something else"),
+        "InvalidAllocationID.NotFound" => format!("{address} was not found"),
+        "InvalidSubnetID.NotFound" => format!("{} was not found", gateway.subnet),
+        "InsufficientFreeAddressesInSubnet" => format!("{} has no free address", gateway.subnet),
+        _ => "The gateway could not be built because of a fault inside the service".to_owned(),
+    }
+}
+
+fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<NatGateway>> {
+    params.choice("AvailabilityMode", &["zonal"])?;
+    let tags = tags::specified(params, "natgateway")?;
+    let subnet = need_subnet(cloud, params.required("SubnetId")?)?;
+    let address = need_address(cloud, params)?;
+    let used = cloud.count::<NatGateway>(|other| other.counts() && other.zone_id == subnet.zone_id);
+    within_quota(used, cloud.settings.quotas.nat_gateways_per_zone, "NatGatewayLimitExceeded")?;
+
+    let id = cloud.new_id("nat");
+    let description = format!("Interface for NAT Gateway {id}");
+    let interface =
+        Interface::managed(cloud, &subnet, &id, "nat_gateway", "amazon-nat", description)
+            .map(|interface| cloud.create("eni", Tags::new(), interface));
+    let natural_failure = match (&interface, &address) {
+        (Err(error), _) => Some(error.code.as_str()),
+        (Ok(_), Some(_)) if internet_gateways::attached_to(cloud.store, &subnet.vpc).is_none() => {
+            Some("Gateway.NotAttached")
+        }
+        (Ok(_), Some(address)) if address.association.is_some() => {
+            Some("Resource.AlreadyAssociated")
+        }
+        (Ok(interface), Some(address)) => {
+            take_address(cloud, &id, interface, address);
+            None
+        }
+        (Ok(_), None) => None,
+    };
+    let wait = cloud.draw(&cloud.settings.nat_create);
+    match cloud.nat_failure.take().or(natural_failure.map(str::to_owned)) {
+        Some(code) => cloud.schedule(wait / 2, Event::NatGatewayFailed { id: id.clone(), code }),
+        None => cloud.schedule(wait, Event::NatGatewayAvailable(id.clone())),
+    }
+    let interface = interface.ok();
+    let data = NatGateway {
+        vpc: subnet.data.vpc,
+        subnet: subnet.id,
+        zone_id: subnet.data.zone_id,
+        state: NatState::Pending,
+        allocation_id: address.map(|address| address.id),
+        public_ip: None,
+        private_ip: interface.as_ref().map(|interface| interface.private_ip),
+        interface: interface.map(|interface| interface.id),
+        created: cloud.now,
+        deleted: None,
+        failure_code: None,
+    };
+    let gateway = Row { id, tags, data };
+    cloud.put(gateway.clone());
+    Ok(gateway)
+}
+
+fn need_subnet(cloud: &Cloud, id: &str) -> ApiResult<Row<Subnet>> {
+    let subnet = cloud.need::<Subnet>(id).map_err(|error| match cloud.store.get::<Subnet>(id) {
+        // This call has a code of its own for a subnet that is too fresh.
+        Some(_) => ApiError::new("InvalidSubnet", error.message),
+        None => error,
+    })?;
+    if !zones::of(cloud.region).iter().any(|zone| zone.id == subnet.zone_id && zone.is_ordinary()) {
+        return Err(ApiError::new(
+            "NotAvailableInZone",
+            format!("{} offers no NAT gateways", subnet.zone),
+        ));
+    }
+    Ok(subnet)
+}
+
+fn need_address(cloud: &Cloud, params: &Params) -> ApiResult<Option<Row<Address>>> {
+    if params.choice("ConnectivityType", &["public", "private"])? == "private" {
+        return match params.get("AllocationId") {
+            Some(_) => Err(ApiError::combination("A private NAT gateway takes no AllocationId")),
+            None => Ok(None),
+        };
+    }
+    let address = cloud
+        .need::<Address>(params.required("AllocationId")?)
+        .map_err(|error| ApiError::new("InvalidElasticIpID.NotFound", error.message))?;
+    if address.border_group != cloud.region {
+        return Err(ApiError::invalid(format!(
+            "{} and the subnet are in different border groups",
+            address.id
+        )));
+    }
+    Ok(Some(address))
+}
+
+fn take_address(
+    cloud: &mut Cloud,
+    gateway: &str,
+    interface: &Row<Interface>,
+    address: &Row<Address>,
+) {
+    let association = Association {
+        id: cloud.new_id("eipassoc"),
+        interface: interface.id.clone(),
+        nat_gateway: Some(gateway.to_owned()),
+        shown_from: None,
+    };
+    cloud.update::<Address>(&address.id, |address| address.association = Some(association));
+    cloud.update::<Interface>(&interface.id, |interface| {
+        interface.public_ip = Some(address.public_ip);
+    });
+}
+
+fn in_state(cloud: &Cloud, id: &str, state: NatState) -> Option<Row<NatGateway>> {
+    cloud.store.get::<NatGateway>(id).filter(|gateway| gateway.state == state).cloned()
+}
+
+pub(crate) fn become_available(cloud: &mut Cloud, id: &str) {
+    let Some(mut gateway) = in_state(cloud, id, NatState::Pending) else {
+        return;
+    };
+    gateway.state = NatState::Available;
+    if let Some(address) = gateway.allocation_id.clone() {
+        let lag = cloud.draw(&cloud.settings.address_looks_free);
+        let shown_from = cloud.after(lag);
+        cloud.update::<Address>(&address, |address| {
+            gateway.public_ip = Some(address.public_ip);
+            if let Some(association) = &mut address.association {
+                association.shown_from = Some(shown_from);
+            }
+        });
+    }
+    cloud.put(gateway);
+}
+
+pub(crate) fn fail(cloud: &mut Cloud, id: &str, code: String) {
+    if let Some(mut gateway) = in_state(cloud, id, NatState::Pending) {
+        gateway.failure_code = Some(code);
+        end(cloud, gateway, NatState::Failed);
+    }
+}
+
+pub(crate) fn finish_deleting(cloud: &mut Cloud, id: &str) {
+    if let Some(gateway) = in_state(cloud, id, NatState::Deleting) {
+        end(cloud, gateway, NatState::Deleted);
+    }
+}
+
+fn end(cloud: &mut Cloud, mut gateway: Row<NatGateway>, state: NatState) {
+    gateway.state = state;
+    gateway.deleted = Some(cloud.now);
+    interfaces::release(cloud, &gateway.id);
+    cloud.forget_in_an_hour::<NatGateway>(&gateway.id);
+    cloud.put(gateway);
+}
+
+fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let mut gateway = cloud.need::<NatGateway>(params.required("NatGatewayId")?)?;
+    let answer = Xml::new().text("natGatewayId", &gateway.id);
+    if matches!(gateway.state, NatState::Pending | NatState::Available) {
+        gateway.state = NatState::Deleting;
+        cloud.schedule_within(
+            &cloud.settings.nat_delete,
+            Event::NatGatewayDeleted(gateway.id.clone()),
+        );
+        cloud.put(gateway);
+    }
+    Ok(answer)
+}

@@ -1,0 +1,231 @@
+//! Route tables and their associations with subnets.
+
+use serde::{Deserialize, Serialize};
+
+use super::filters::{each, one};
+use super::listing::Listing;
+use super::routes::Route;
+use super::subnets::Subnet;
+use super::vpcs::Vpc;
+use super::{tags, tokens};
+use crate::cloud::Cloud;
+use crate::error::{ApiError, ApiResult, within_quota};
+use crate::service::Action;
+use crate::store::{Resource, Row, Store, Tags};
+use crate::wire::{Params, Xml};
+
+pub(super) const ACTIONS: &[Action] = &[
+    ("CreateRouteTable", "VpcId ClientToken +tags", |cloud, params| {
+        Ok(tokens::response(params, "routeTable", &tokens::once(cloud, params, create, render)?))
+    }),
+    ("DescribeRouteTables", "RouteTableId.N +filters +pages", |cloud, params| {
+        LISTING.describe(cloud, params)
+    }),
+    ("DeleteRouteTable", "RouteTableId", delete),
+    ("AssociateRouteTable", "RouteTableId SubnetId", associate),
+    ("DisassociateRouteTable", "AssociationId", disassociate),
+    ("ReplaceRouteTableAssociation", "AssociationId RouteTableId", replace_association),
+];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct RouteTable {
+    pub(crate) vpc: String,
+    pub(crate) routes: Vec<Route>,
+    pub(crate) associations: Vec<Association>,
+    /// Made with the VPC, whether or not it is still the main table.
+    built_in: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Association {
+    id: String,
+    /// `None` for the association that makes a table the main one.
+    pub(crate) subnet: Option<String>,
+}
+
+impl RouteTable {
+    fn new(vpc: &Row<Vpc>) -> Self {
+        let local = Route { destination: vpc.cidr.to_string(), target: "local".to_owned() };
+        Self { vpc: vpc.id.clone(), routes: vec![local], associations: Vec::new(), built_in: false }
+    }
+
+    fn is_main(&self) -> bool {
+        self.associations.iter().any(|association| association.subnet.is_none())
+    }
+
+    pub(super) fn serves(&self, subnet: &str) -> bool {
+        self.associations.iter().any(|association| association.subnet.as_deref() == Some(subnet))
+    }
+
+    fn targets(&self, element: &str) -> Vec<String> {
+        each(
+            self.routes
+                .iter()
+                .filter(|route| route.target_element() == element)
+                .map(|route| &route.target),
+        )
+    }
+}
+
+impl Resource for RouteTable {
+    const NOT_FOUND: &'static str = "InvalidRouteTableID.NotFound";
+
+    fn vpc(&self) -> Option<&str> {
+        Some(&self.vpc)
+    }
+
+    fn counts(&self) -> bool {
+        !(self.built_in && self.is_main())
+    }
+
+    fn blocks_deletion_of(&self, vpc: &str) -> bool {
+        self.vpc == vpc && !self.is_main()
+    }
+}
+
+/// The table that routes a subnet's traffic: its own, or else the VPC's main one.
+pub(crate) fn serving<'a>(store: &'a Store, subnet: &Row<Subnet>) -> Option<&'a Row<RouteTable>> {
+    let tables = || store.all::<RouteTable>().filter(|table| table.vpc == subnet.vpc);
+    tables()
+        .find(|table| table.serves(&subnet.id))
+        .or_else(|| tables().find(|table| table.is_main()))
+}
+
+const LISTING: Listing<RouteTable> = Listing {
+    ids: "RouteTableId",
+    set: "routeTableSet",
+    max_page: Some(100),
+    fields: &[
+        ("route-table-id", |table, _| one(&table.id)),
+        ("vpc-id", |table, _| one(&table.vpc)),
+        ("owner-id", |_, cloud| one(cloud.account())),
+        // A table with no association matches neither `true` nor `false`.
+        ("association.main", |table, _| {
+            each(table.associations.iter().map(|link| link.subnet.is_none()))
+        }),
+        ("association.subnet-id", |table, _| {
+            each(table.associations.iter().filter_map(|link| link.subnet.as_ref()))
+        }),
+        ("association.route-table-association-id", |table, _| {
+            each(table.associations.iter().map(|link| &link.id))
+        }),
+        ("route.destination-cidr-block", |table, _| {
+            each(table.routes.iter().map(|route| &route.destination))
+        }),
+        ("route.gateway-id", |table, _| table.targets("gatewayId")),
+        ("route.nat-gateway-id", |table, _| table.targets("natGatewayId")),
+        ("route.state", |table, cloud| {
+            each(table.routes.iter().map(|route| route.state(cloud.store, &table.vpc)))
+        }),
+    ],
+    render,
+};
+
+fn render(table: &Row<RouteTable>, cloud: &Cloud) -> Xml {
+    let associations = table.associations.iter().map(|association| {
+        associated("routeTableAssociationId", &association.id)
+            .text("routeTableId", &table.id)
+            .optional("subnetId", association.subnet.as_ref())
+            .text("main", association.subnet.is_none())
+    });
+    Xml::new()
+        .text("routeTableId", &table.id)
+        .text("vpcId", &table.vpc)
+        .text("ownerId", cloud.account())
+        .items("routeSet", table.routes.iter().map(|route| route.render(cloud.store, &table.vpc)))
+        .items("associationSet", associations)
+        .items("propagatingVgwSet", [])
+        .tag_set(&table.tags)
+}
+
+fn associated(element: &str, id: &str) -> Xml {
+    Xml::new().text(element, id).node("associationState", &Xml::new().text("state", "associated"))
+}
+
+pub(super) fn create_main(cloud: &mut Cloud, vpc: &Row<Vpc>) {
+    let associations = vec![Association { id: cloud.new_id("rtbassoc"), subnet: None }];
+    cloud.create(
+        "rtb",
+        Tags::new(),
+        RouteTable { associations, built_in: true, ..RouteTable::new(vpc) },
+    );
+}
+
+fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<RouteTable>> {
+    let tags = tags::specified(params, "route-table")?;
+    let vpc = cloud.need::<Vpc>(params.required("VpcId")?)?;
+    let used = cloud.count::<RouteTable>(|table| table.vpc == vpc.id);
+    within_quota(used, cloud.settings.quotas.route_tables_per_vpc, "RouteTableLimitExceeded")?;
+    Ok(cloud.create("rtb", tags, RouteTable::new(&vpc)))
+}
+
+fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let table = cloud.need::<RouteTable>(params.required("RouteTableId")?)?;
+    if !table.associations.is_empty() {
+        return Err(ApiError::dependency(&table.id));
+    }
+    cloud.remove::<RouteTable>(&table.id);
+    Ok(Xml::done())
+}
+
+fn associate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let mut table = cloud.need::<RouteTable>(params.required("RouteTableId")?)?;
+    let subnet = cloud.need::<Subnet>(params.required("SubnetId")?)?;
+    same_vpc(&table, &subnet.vpc)?;
+    if let Some(existing) =
+        table.associations.iter().find(|link| link.subnet.as_ref() == Some(&subnet.id))
+    {
+        return Ok(associated("associationId", &existing.id));
+    }
+    if cloud.any::<RouteTable>(|other| other.serves(&subnet.id)) {
+        return Err(ApiError::new(
+            "Resource.AlreadyAssociated",
+            format!("{} has another route table", subnet.id),
+        ));
+    }
+    let id = cloud.new_id("rtbassoc");
+    table.associations.push(Association { id: id.clone(), subnet: Some(subnet.id) });
+    cloud.put(table);
+    Ok(associated("associationId", &id))
+}
+
+fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let (table, association) = without_association(cloud, params.required("AssociationId")?)?;
+    if association.subnet.is_none() {
+        return Err(ApiError::invalid("The main association can only be replaced"));
+    }
+    cloud.put(table);
+    Ok(Xml::done())
+}
+
+fn replace_association(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let (old, association) = without_association(cloud, params.required("AssociationId")?)?;
+    let new = cloud.need::<RouteTable>(params.required("RouteTableId")?)?;
+    same_vpc(&new, &old.vpc)?;
+    let id = cloud.new_id("rtbassoc");
+    cloud.put(old);
+    cloud.update::<RouteTable>(&new.id, |table| {
+        table.associations.push(Association { id: id.clone(), ..association });
+    });
+    Ok(associated("newAssociationId", &id))
+}
+
+/// A copy of the table that has an association, with the association taken out.
+fn without_association(cloud: &Cloud, id: &str) -> ApiResult<(Row<RouteTable>, Association)> {
+    let found = cloud.store.all::<RouteTable>().find_map(|table| {
+        let index = table.associations.iter().position(|association| association.id == id)?;
+        let mut table = table.clone();
+        let association = table.associations.remove(index);
+        Some((table, association))
+    });
+    found.ok_or_else(|| {
+        ApiError::new("InvalidAssociationID.NotFound", format!("There is no association '{id}'"))
+    })
+}
+
+pub(super) fn same_vpc(table: &Row<RouteTable>, vpc: &str) -> ApiResult<()> {
+    if table.vpc != vpc {
+        return Err(ApiError::invalid(format!("{} belongs to another VPC", table.id)));
+    }
+    Ok(())
+}

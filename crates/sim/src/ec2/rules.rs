@@ -1,0 +1,301 @@
+//! Security group rules. EC2 keeps one rule for each peer, and folds them into permissions by port.
+
+use std::collections::BTreeMap;
+
+use ipnet::{Ipv4Net, Ipv6Net};
+use serde::{Deserialize, Serialize};
+
+use super::filters::one;
+use super::listing::Listing;
+use super::security_groups::{SecurityGroup, check_text};
+use super::tags;
+use crate::cloud::Cloud;
+use crate::error::{ApiError, ApiResult, within_quota};
+use crate::service::Action;
+use crate::store::{Resource, Row, Tags};
+use crate::wire::{Params, Xml};
+
+const AUTHORIZE: &str = "GroupId +permissions +tags";
+const REVOKE: &str = "GroupId SecurityGroupRuleId.N +permissions";
+
+pub(super) const ACTIONS: &[Action] = &[
+    ("AuthorizeSecurityGroupIngress", AUTHORIZE, |cloud, params| authorize(cloud, params, false)),
+    ("AuthorizeSecurityGroupEgress", AUTHORIZE, |cloud, params| authorize(cloud, params, true)),
+    ("RevokeSecurityGroupIngress", REVOKE, |cloud, params| revoke(cloud, params, false)),
+    ("RevokeSecurityGroupEgress", REVOKE, |cloud, params| revoke(cloud, params, true)),
+    ("DescribeSecurityGroupRules", "SecurityGroupRuleId.N +filters +pages", describe),
+];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Rule {
+    pub(crate) group: String,
+    pub(crate) egress: bool,
+    pub(crate) protocol: String,
+    pub(crate) ports: Option<(i32, i32)>,
+    pub(crate) peer: Peer,
+    pub(crate) description: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Peer {
+    Ipv4(String),
+    Ipv6(String),
+    PrefixList(String),
+    Group(String),
+}
+
+impl Peer {
+    pub(crate) fn group(&self) -> Option<&str> {
+        if let Self::Group(id) = self { Some(id) } else { None }
+    }
+
+    /// The list that holds this peer within a permission, and its entry there.
+    fn render(&self, cloud: &Cloud) -> (&'static str, Xml) {
+        match self {
+            Self::Ipv4(range) => ("ipRanges", Xml::new().text("cidrIp", range)),
+            Self::Ipv6(range) => ("ipv6Ranges", Xml::new().text("cidrIpv6", range)),
+            Self::PrefixList(id) => ("prefixListIds", Xml::new().text("prefixListId", id)),
+            Self::Group(id) => {
+                ("groups", Xml::new().text("userId", cloud.account()).text("groupId", id))
+            }
+        }
+    }
+}
+
+impl Rule {
+    pub(crate) fn all_traffic(group: &str, egress: bool, peer: Peer) -> Self {
+        Self {
+            group: group.to_owned(),
+            egress,
+            protocol: "-1".to_owned(),
+            ports: None,
+            peer,
+            description: None,
+        }
+    }
+
+    /// Whether EC2 takes the two for one rule, which it does whatever their descriptions.
+    fn is_same(&self, other: &Self) -> bool {
+        (self.egress, &self.protocol, self.ports, &self.peer)
+            == (other.egress, &other.protocol, other.ports, &other.peer)
+    }
+
+    fn shares_quota_with(&self, other: &Self) -> bool {
+        self.egress == other.egress
+            && matches!(self.peer, Peer::Ipv6(_)) == matches!(other.peer, Peer::Ipv6(_))
+    }
+}
+
+const LISTING: Listing<Rule> = Listing {
+    ids: "SecurityGroupRuleId",
+    set: "securityGroupRuleSet",
+    max_page: Some(1000),
+    fields: &[
+        ("security-group-rule-id", |rule, _| one(&rule.id)),
+        ("group-id", |rule, _| one(&rule.group)),
+    ],
+    render,
+};
+
+fn render(rule: &Row<Rule>, cloud: &Cloud) -> Xml {
+    let cited = rule.peer.group().map(|_| rule.peer.render(cloud).1);
+    render_common(rule)
+        .text("groupOwnerId", cloud.account())
+        .optional_node("referencedGroupInfo", cited)
+        .tag_set(&rule.tags)
+}
+
+fn render_common(rule: &Row<Rule>) -> Xml {
+    let (from, to) = rule.ports.unwrap_or((-1, -1));
+    let xml = Xml::new()
+        .text("securityGroupRuleId", &rule.id)
+        .text("groupId", &rule.group)
+        .text("isEgress", rule.egress)
+        .text("ipProtocol", &rule.protocol)
+        .text("fromPort", from)
+        .text("toPort", to)
+        .optional("description", rule.description.as_ref());
+    match &rule.peer {
+        Peer::Ipv4(range) => xml.text("cidrIpv4", range),
+        Peer::Ipv6(range) => xml.text("cidrIpv6", range),
+        Peer::PrefixList(id) => xml.text("prefixListId", id),
+        Peer::Group(_) => xml,
+    }
+}
+
+pub(super) fn render_permissions(group: &SecurityGroup, egress: bool, cloud: &Cloud) -> Vec<Xml> {
+    let mut by_ports = BTreeMap::<_, Vec<_>>::new();
+    for rule in group.rules.iter().filter(|rule| rule.egress == egress) {
+        let (list, entry) = rule.peer.render(cloud);
+        let entry = entry.optional("description", rule.description.as_ref());
+        by_ports.entry((&rule.protocol, rule.ports)).or_default().push((list, entry));
+    }
+    let permissions = by_ports.into_iter().map(|((protocol, ports), peers)| {
+        let head = Xml::new()
+            .text("ipProtocol", protocol)
+            .optional("fromPort", ports.map(|(from, _)| from))
+            .optional("toPort", ports.map(|(_, to)| to));
+        ["groups", "ipRanges", "ipv6Ranges", "prefixListIds"].into_iter().fold(head, |xml, name| {
+            xml.items(
+                name,
+                peers.iter().filter(|(list, _)| *list == name).map(|(_, entry)| entry.clone()),
+            )
+        })
+    });
+    permissions.collect()
+}
+
+fn unknown_rule(id: &str) -> ApiError {
+    ApiError::new("InvalidSecurityGroupRuleId.NotFound", format!("There is no rule '{id}'"))
+}
+
+fn describe(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let groups = cloud.all_seen::<SecurityGroup>();
+    let mut rules: Vec<_> = groups.into_iter().flat_map(|group| &group.data.rules).collect();
+    rules.sort_by(|a, b| a.id.cmp(&b.id));
+    LISTING.describe_among(cloud, params, rules, unknown_rule)
+}
+
+fn parse(params: &Params, group: &str, egress: bool) -> ApiResult<Vec<Rule>> {
+    type ParsePeer = fn(&Params) -> ApiResult<Peer>;
+    const PEERS: [(&str, ParsePeer); 4] = [
+        ("IpRanges", |entry| {
+            Ok(Peer::Ipv4(entry.required_parsed::<Ipv4Net>("CidrIp")?.trunc().to_string()))
+        }),
+        ("Ipv6Ranges", |entry| {
+            Ok(Peer::Ipv6(entry.required_parsed::<Ipv6Net>("CidrIpv6")?.trunc().to_string()))
+        }),
+        ("PrefixListIds", |entry| Ok(Peer::PrefixList(entry.required_parsed("PrefixListId")?))),
+        ("Groups", |entry| Ok(Peer::Group(entry.required_parsed("GroupId")?))),
+    ];
+    let mut rules = Vec::new();
+    for permission in params.structures("IpPermissions") {
+        let (protocol, ports) = parse_ports(&permission)?;
+        for (list, parse_peer) in PEERS {
+            for entry in permission.structures(list) {
+                let description = entry.get("Description").map(str::to_owned);
+                check_text(description.as_deref().unwrap_or_default())?;
+                let (group, protocol) = (group.to_owned(), protocol.clone());
+                rules.push(Rule {
+                    group,
+                    egress,
+                    protocol,
+                    ports,
+                    peer: parse_peer(&entry)?,
+                    description,
+                });
+            }
+        }
+    }
+    Ok(rules)
+}
+
+fn parse_ports(permission: &Params) -> ApiResult<(String, Option<(i32, i32)>)> {
+    let (protocol, range) = match permission.required("IpProtocol")?.to_ascii_lowercase().as_str() {
+        "tcp" | "6" => ("tcp", 0..=65535),
+        "udp" | "17" => ("udp", 0..=65535),
+        "icmp" | "1" => ("icmp", -1..=255),
+        "icmpv6" | "58" => ("icmpv6", -1..=255),
+        // Other protocols have no ports, and EC2 drops any that are given.
+        "-1" | "all" => return Ok(("-1".to_owned(), None)),
+        other if other.parse::<u8>().is_ok() => return Ok((other.to_owned(), None)),
+        other => return Err(ApiError::invalid(format!("'{other}' is not a protocol"))),
+    };
+    match (permission.parsed("FromPort")?, permission.parsed("ToPort")?) {
+        // For ICMP the two are a type and a code, in no order.
+        (Some(from), Some(to))
+            if range.contains(&from)
+                && range.contains(&to)
+                && (from <= to || range.contains(&-1)) =>
+        {
+            Ok((protocol.to_owned(), Some((from, to))))
+        }
+        _ => Err(ApiError::invalid(format!("{protocol} needs a valid FromPort and ToPort"))),
+    }
+}
+
+/// Adds a rule to its group, unchecked.
+pub(crate) fn add(cloud: &mut Cloud, rule: Rule) {
+    let rule = Row { id: cloud.new_id("sgr"), tags: Tags::new(), data: rule };
+    cloud.update::<SecurityGroup>(&rule.group.clone(), |group| group.rules.push(rule));
+}
+
+/// All of the rules are added, or none.
+fn authorize(cloud: &mut Cloud, params: &Params, egress: bool) -> ApiResult<Xml> {
+    let tags = tags::specified(params, "security-group-rule")?;
+    let mut group = cloud.need::<SecurityGroup>(params.required("GroupId")?)?;
+    let rules = parse(params, &group.id, egress)?;
+    if rules.is_empty() {
+        return Err(ApiError::new(
+            "MissingParameter",
+            "The request needs IpPermissions with a peer",
+        ));
+    }
+    let before = group.rules.len();
+    for rule in rules {
+        if let Some(cited) = rule.peer.group()
+            && cloud.need::<SecurityGroup>(cited)?.vpc != group.vpc
+        {
+            return Err(SecurityGroup::not_found(cited));
+        }
+        if group.rules.iter().any(|other| other.is_same(&rule)) {
+            return Err(ApiError::new(
+                "InvalidPermission.Duplicate",
+                format!("{} has one of these rules", group.id),
+            ));
+        }
+        let used = group.rules.iter().filter(|other| other.shares_quota_with(&rule)).count();
+        within_quota(
+            used,
+            cloud.settings.quotas.rules_per_group,
+            "RulesPerSecurityGroupLimitExceeded",
+        )?;
+        group.rules.push(Row { id: cloud.new_id("sgr"), tags: tags.clone(), data: rule });
+    }
+    let answer = Xml::done().items(
+        "securityGroupRuleSet",
+        group.rules[before..].iter().map(|rule| render(rule, cloud)),
+    );
+    cloud.put(group);
+    Ok(answer)
+}
+
+/// All of the rules are removed, or none.
+fn revoke(cloud: &mut Cloud, params: &Params, egress: bool) -> ApiResult<Xml> {
+    let mut group = cloud.need::<SecurityGroup>(params.required("GroupId")?)?;
+    let (ids, described) = (params.list("SecurityGroupRuleId"), parse(params, &group.id, egress)?);
+    match (ids.is_empty(), described.is_empty()) {
+        (true, true) => {
+            return Err(ApiError::new(
+                "MissingParameter",
+                "The request needs rule ids or IpPermissions",
+            ));
+        }
+        (false, false) => {
+            return Err(ApiError::combination("Give rule ids or IpPermissions, not both"));
+        }
+        _ => {}
+    }
+    if let Some(id) = ids
+        .iter()
+        .find(|id| !group.rules.iter().any(|rule| rule.id == **id && rule.egress == egress))
+    {
+        return Err(unknown_rule(id));
+    }
+    if !described.iter().all(|wanted| group.rules.iter().any(|rule| rule.is_same(wanted))) {
+        return Err(ApiError::new(
+            "InvalidPermission.NotFound",
+            format!("{} lacks one of these rules", group.id),
+        ));
+    }
+    let named = |rule: &mut Row<Rule>| {
+        ids.contains(&rule.id.as_str()) || described.iter().any(|wanted| rule.is_same(wanted))
+    };
+    let revoked = group.rules.extract_if(.., named);
+    let revoked =
+        revoked.map(|rule| render_common(&rule).optional("referencedGroupId", rule.peer.group()));
+    let answer = Xml::done().items("revokedSecurityGroupRuleSet", revoked);
+    cloud.put(group);
+    Ok(answer)
+}

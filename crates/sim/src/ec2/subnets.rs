@@ -1,0 +1,174 @@
+//! Subnets, and the private addresses in them.
+
+use std::collections::BTreeSet;
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+use serde::{Deserialize, Serialize};
+
+use super::filters::one;
+use super::interfaces::Interface;
+use super::listing::Listing;
+use super::route_tables::RouteTable;
+use super::vpcs::Vpc;
+use super::{tags, zones};
+use crate::cloud::Cloud;
+use crate::error::{ApiError, ApiResult, within_quota};
+use crate::service::Action;
+use crate::store::{Resource, Row, Store};
+use crate::wire::{Params, Xml};
+
+pub(super) const ACTIONS: &[Action] = &[
+    ("CreateSubnet", "VpcId CidrBlock AvailabilityZone AvailabilityZoneId +tags", create),
+    ("DescribeSubnets", "SubnetId.N +filters +pages", |cloud, params| {
+        LISTING.describe(cloud, params)
+    }),
+    ("DeleteSubnet", "SubnetId", delete),
+    ("ModifySubnetAttribute", "SubnetId MapPublicIpOnLaunch.Value", modify_attribute),
+];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Subnet {
+    pub(crate) vpc: String,
+    pub(crate) cidr: Ipv4Net,
+    pub(crate) zone: String,
+    pub(crate) zone_id: String,
+    pub(crate) map_public_ip: bool,
+}
+
+impl Resource for Subnet {
+    const NOT_FOUND: &'static str = "InvalidSubnetID.NotFound";
+
+    fn vpc(&self) -> Option<&str> {
+        Some(&self.vpc)
+    }
+}
+
+impl Row<Subnet> {
+    fn used_addresses(&self, store: &Store) -> BTreeSet<Ipv4Addr> {
+        let inside = store.all::<Interface>().filter(|interface| interface.subnet == self.id);
+        inside.map(|interface| interface.private_ip).collect()
+    }
+
+    /// AWS keeps a subnet's first four addresses and its last.
+    pub(crate) fn free_addresses(&self, store: &Store) -> usize {
+        (1_usize << (32 - self.cidr.prefix_len())) - 5 - self.used_addresses(store).len()
+    }
+
+    pub(super) fn next_address(&self, store: &Store) -> ApiResult<Ipv4Addr> {
+        let used = self.used_addresses(store);
+        self.cidr.hosts().skip(3).find(|address| !used.contains(address)).ok_or_else(|| self.full())
+    }
+
+    pub(super) fn full(&self) -> ApiError {
+        ApiError::new(
+            "InsufficientFreeAddressesInSubnet",
+            format!("{} has too few free addresses", self.id),
+        )
+    }
+}
+
+const LISTING: Listing<Subnet> = Listing {
+    ids: "SubnetId",
+    set: "subnetSet",
+    max_page: Some(1000),
+    fields: &[
+        ("subnet-id", |subnet, _| one(&subnet.id)),
+        ("vpc-id", |subnet, _| one(&subnet.vpc)),
+        ("cidr", |subnet, _| one(&subnet.cidr)),
+        ("cidr-block", |subnet, _| one(&subnet.cidr)),
+        ("availability-zone", |subnet, _| one(&subnet.zone)),
+        ("availability-zone-id", |subnet, _| one(&subnet.zone_id)),
+        ("map-public-ip-on-launch", |subnet, _| one(&subnet.map_public_ip)),
+        ("default-for-az", |_, _| one("false")),
+        ("state", |subnet, _| one(subnet.state())),
+        ("owner-id", |_, cloud| one(cloud.account())),
+    ],
+    render,
+};
+
+fn render(subnet: &Row<Subnet>, cloud: &Cloud) -> Xml {
+    Xml::new()
+        .text("subnetId", &subnet.id)
+        .text("subnetArn", cloud.arn("ec2", &format!("subnet/{}", subnet.id)))
+        .text("ownerId", cloud.account())
+        .text("state", subnet.state())
+        .text("vpcId", &subnet.vpc)
+        .text("cidrBlock", subnet.cidr)
+        .text("availableIpAddressCount", subnet.free_addresses(cloud.store))
+        .text("availabilityZone", &subnet.zone)
+        .text("availabilityZoneId", &subnet.zone_id)
+        .text("defaultForAz", false)
+        .text("mapPublicIpOnLaunch", subnet.map_public_ip)
+        .text("assignIpv6AddressOnCreation", false)
+        .items("ipv6CidrBlockAssociationSet", [])
+        .tag_set(&subnet.tags)
+}
+
+fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let cidr = params.required_parsed::<Ipv4Net>("CidrBlock")?.trunc();
+    let tags = tags::specified(params, "subnet")?;
+    let zone = choose_zone(cloud, params)?;
+    let vpc = cloud.need::<Vpc>(params.required("VpcId")?)?;
+    if cidr.prefix_len() > 28 || !vpc.cidr.contains(&cidr) {
+        return Err(ApiError::new(
+            "InvalidSubnet.Range",
+            format!("A subnet of {} cannot be {cidr}", vpc.cidr),
+        ));
+    }
+    let overlaps = |other: Ipv4Net| other.contains(&cidr) || cidr.contains(&other);
+    if cloud.any::<Subnet>(|other| other.vpc == vpc.id && overlaps(other.cidr)) {
+        return Err(ApiError::new(
+            "InvalidSubnet.Conflict",
+            format!("{cidr} overlaps a subnet of {}", vpc.id),
+        ));
+    }
+    let used = cloud.count::<Subnet>(|other| other.vpc == vpc.id);
+    within_quota(used, cloud.settings.quotas.subnets_per_vpc, "SubnetLimitExceeded")?;
+
+    let subnet =
+        Subnet { vpc: vpc.id, cidr, zone: zone.name, zone_id: zone.id, map_public_ip: false };
+    let subnet = cloud.create("subnet", tags, subnet);
+    Ok(Xml::new().node("subnet", &render(&subnet, cloud)))
+}
+
+fn choose_zone(cloud: &mut Cloud, params: &Params) -> ApiResult<zones::Zone> {
+    let mut all = zones::of(cloud.region);
+    match (params.get("AvailabilityZone"), params.get("AvailabilityZoneId")) {
+        (Some(_), Some(_)) => {
+            Err(ApiError::combination("Give the zone's name or its id, not both"))
+        }
+        (Some(name), None) => {
+            all.into_iter().find(|zone| zone.name == name).ok_or_else(|| zones::unknown(name))
+        }
+        (None, Some(id)) => {
+            all.into_iter().find(|zone| zone.id == id).ok_or_else(|| zones::unknown(id))
+        }
+        (None, None) => {
+            all.retain(zones::Zone::is_ordinary);
+            Ok(all.swap_remove(cloud.rng.usize(..all.len())))
+        }
+    }
+}
+
+fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let id = cloud.need::<Subnet>(params.required("SubnetId")?)?.id;
+    // Whatever lives in a subnet has an interface there, and even a detached one holds it.
+    if cloud.any::<Interface>(|interface| interface.subnet == id) {
+        return Err(ApiError::dependency(&id));
+    }
+    for table in cloud.ids::<RouteTable>(|table| table.serves(&id)) {
+        cloud.update::<RouteTable>(&table, |table| {
+            table.associations.retain(|association| association.subnet.as_ref() != Some(&id));
+        });
+    }
+    cloud.remove::<Subnet>(&id);
+    Ok(Xml::done())
+}
+
+fn modify_attribute(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let mut subnet = cloud.need::<Subnet>(params.required("SubnetId")?)?;
+    subnet.map_public_ip = params.required_parsed("MapPublicIpOnLaunch.Value")?;
+    cloud.put(subnet);
+    Ok(Xml::done())
+}

@@ -1,0 +1,147 @@
+//! VPCs and their DNS attributes.
+
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+use serde::{Deserialize, Serialize};
+
+use super::filters::one;
+use super::listing::Listing;
+use super::network_acls::NetworkAcl;
+use super::route_tables::{self, RouteTable};
+use super::security_groups::{self, SecurityGroup};
+use super::tags;
+use crate::cloud::Cloud;
+use crate::error::{ApiError, ApiResult, within_quota};
+use crate::service::Action;
+use crate::store::{Resource, Row, Tags};
+use crate::wire::{Params, Xml};
+
+pub(super) const ACTIONS: &[Action] = &[
+    ("CreateVpc", "CidrBlock InstanceTenancy AmazonProvidedIpv6CidrBlock +tags", create),
+    ("DescribeVpcs", "VpcId.N +filters +pages", |cloud, params| LISTING.describe(cloud, params)),
+    ("DeleteVpc", "VpcId", delete),
+    (
+        "ModifyVpcAttribute",
+        "VpcId EnableDnsSupport.Value EnableDnsHostnames.Value",
+        modify_attribute,
+    ),
+    ("DescribeVpcAttribute", "VpcId Attribute", describe_attribute),
+];
+
+const FORBIDDEN: [Ipv4Net; 4] = [
+    Ipv4Net::new_assert(Ipv4Addr::UNSPECIFIED, 8),
+    Ipv4Net::new_assert(Ipv4Addr::new(127, 0, 0, 0), 8),
+    Ipv4Net::new_assert(Ipv4Addr::new(169, 254, 0, 0), 16),
+    Ipv4Net::new_assert(Ipv4Addr::new(224, 0, 0, 0), 4),
+];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Vpc {
+    pub(crate) cidr: Ipv4Net,
+    pub(crate) dns_support: bool,
+    pub(crate) dns_hostnames: bool,
+}
+
+impl Resource for Vpc {
+    const NOT_FOUND: &'static str = "InvalidVpcID.NotFound";
+
+    fn vpc(&self) -> Option<&str> {
+        None
+    }
+}
+
+const LISTING: Listing<Vpc> = Listing {
+    ids: "VpcId",
+    set: "vpcSet",
+    max_page: Some(1000),
+    fields: &[
+        ("vpc-id", |vpc, _| one(&vpc.id)),
+        ("cidr", |vpc, _| one(&vpc.cidr)),
+        ("cidr-block", |vpc, _| one(&vpc.cidr)),
+        ("cidr-block-association.cidr-block", |vpc, _| one(&vpc.cidr)),
+        ("state", |vpc, _| one(vpc.state())),
+        ("is-default", |_, _| one("false")),
+        ("owner-id", |_, cloud| one(cloud.account())),
+    ],
+    render: |vpc, cloud| render(vpc, cloud, vpc.state()),
+};
+
+fn render(vpc: &Row<Vpc>, cloud: &Cloud, state: &str) -> Xml {
+    let block = Xml::new()
+        .text("associationId", vpc.id.replace("vpc-", "vpc-cidr-assoc-"))
+        .text("cidrBlock", vpc.cidr)
+        .node("cidrBlockState", &Xml::new().text("state", "associated"));
+    Xml::new()
+        .text("vpcId", &vpc.id)
+        .text("ownerId", cloud.account())
+        .text("state", state)
+        .text("cidrBlock", vpc.cidr)
+        .items("cidrBlockAssociationSet", [block])
+        .text("dhcpOptionsId", "default")
+        .text("instanceTenancy", "default")
+        .text("isDefault", false)
+        .tag_set(&vpc.tags)
+}
+
+fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    params.choice("InstanceTenancy", &["default"])?;
+    params.choice("AmazonProvidedIpv6CidrBlock", &["false"])?;
+    // EC2 clears host bits without a word.
+    let cidr = params.required_parsed::<Ipv4Net>("CidrBlock")?.trunc();
+    if !(16..=28).contains(&cidr.prefix_len())
+        || FORBIDDEN.iter().any(|range| range.contains(&cidr))
+    {
+        return Err(ApiError::new(
+            "InvalidVpc.Range",
+            format!("A VPC cannot have the range {cidr}"),
+        ));
+    }
+    let tags = tags::specified(params, "vpc")?;
+    within_quota(cloud.count::<Vpc>(|_| true), cloud.settings.quotas.vpcs, "VpcLimitExceeded")?;
+
+    let vpc = cloud.create("vpc", tags, Vpc { cidr, dns_support: true, dns_hostnames: false });
+    route_tables::create_main(cloud, &vpc);
+    security_groups::create_default(cloud, &vpc.id);
+    cloud.create("acl", Tags::new(), NetworkAcl { vpc: vpc.id.clone(), default: true });
+    Ok(Xml::new().node("vpc", &render(&vpc, cloud, "pending")))
+}
+
+fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let id = cloud.need::<Vpc>(params.required("VpcId")?)?.id;
+    if cloud.store.tables().iter().any(|table| table.blocks_deletion_of(&id)) {
+        return Err(ApiError::dependency(&id));
+    }
+    cloud.remove_all::<RouteTable>(|table| table.vpc == id);
+    cloud.remove_all::<SecurityGroup>(|group| group.vpc == id);
+    cloud.remove_all::<NetworkAcl>(|acl| acl.vpc == id);
+    cloud.remove::<Vpc>(&id);
+    Ok(Xml::done())
+}
+
+fn modify_attribute(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let (attribute, _) = params.one_of(&["EnableDnsSupport.Value", "EnableDnsHostnames.Value"])?;
+    let value = params.required_parsed(attribute)?;
+    let mut vpc = cloud.need::<Vpc>(params.required("VpcId")?)?;
+    if attribute == "EnableDnsSupport.Value" {
+        vpc.dns_support = value;
+    } else {
+        vpc.dns_hostnames = value;
+    }
+    cloud.put(vpc);
+    Ok(Xml::done())
+}
+
+fn describe_attribute(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let vpc = cloud.seen::<Vpc>(params.required("VpcId")?)?;
+    let attribute = params.required("Attribute")?;
+    let value = match attribute {
+        "enableDnsSupport" => vpc.dns_support,
+        "enableDnsHostnames" => vpc.dns_hostnames,
+        "enableNetworkAddressUsageMetrics" => false,
+        other => {
+            return Err(ApiError::invalid(format!("A VPC has no attribute '{other}'")));
+        }
+    };
+    Ok(Xml::new().text("vpcId", &vpc.id).node(attribute, &Xml::new().text("value", value)))
+}

@@ -1,0 +1,172 @@
+//! The way of a request: watched, faulted or throttled, carried out, saved and logged.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+
+use fastrand::Rng;
+use jiff::Timestamp;
+
+use crate::agenda::Event;
+use crate::call::Call;
+use crate::cloud::{Actor, Cloud};
+use crate::error::{ApiError, ApiResult, Error};
+use crate::fault::{Effect, Faults};
+use crate::settings::Settings;
+use crate::state_file::World;
+use crate::throttle::Throttle;
+use crate::violation::{self, Violation};
+use crate::wire::{Answer, Request};
+
+/// What the client gets: an answer, a refusal, or with `None` a broken connection.
+pub(crate) type Outcome = Option<ApiResult<Answer>>;
+
+pub(crate) struct Engine {
+    pub(crate) settings: Settings,
+    pub(crate) world: World,
+    pub(crate) faults: Faults,
+    pub(crate) calls: VecDeque<Call>,
+    pub(crate) violations: VecDeque<Violation>,
+    throttle: Throttle,
+    now: Timestamp,
+    path: Option<PathBuf>,
+    unsaved: bool,
+}
+
+impl Engine {
+    pub(crate) fn new(settings: Settings, world: Option<World>, path: Option<PathBuf>) -> Self {
+        let world = world.unwrap_or_else(|| World::new(settings.seed));
+        Self {
+            settings,
+            now: world.saved_at,
+            world,
+            faults: Faults::default(),
+            calls: VecDeque::new(),
+            violations: VecDeque::new(),
+            throttle: Throttle::default(),
+            path,
+            unsaved: false,
+        }
+    }
+
+    /// Lets all that is due by `now` happen, each thing at its own time.
+    pub(crate) fn advance(&mut self, now: Timestamp) {
+        while let Some(entry) = self.world.agenda.next_due(now) {
+            self.now = entry.at;
+            self.unsaved = true;
+            self.enter(&entry.region, Actor::Aws, |cloud| entry.event.happen(cloud));
+        }
+        self.now = now;
+    }
+
+    pub(crate) fn enter<R>(
+        &mut self,
+        region: &str,
+        actor: Actor,
+        work: impl FnOnce(&mut Cloud) -> R,
+    ) -> R {
+        let mut rng = Rng::with_seed(self.world.random);
+        let result = work(&mut Cloud {
+            region,
+            now: self.now,
+            settings: &self.settings,
+            store: self.world.regions.entry(region.to_owned()).or_default(),
+            agenda: &mut self.world.agenda,
+            actor,
+            lucky: rng.bool(),
+            rng: &mut rng,
+            nat_failure: None,
+            first_id: None,
+            unsaved: &mut self.unsaved,
+        });
+        self.world.random = rng.get_seed();
+        result
+    }
+
+    pub(crate) fn handle(&mut self, request: &Request) -> Outcome {
+        if let Some(store) = self.world.regions.get(&request.region) {
+            for violation in violation::find(store, request, self.now) {
+                remember(&mut self.violations, violation, self.settings.log_limit);
+            }
+        }
+        let mut outcome = match self.faults.ready(request) {
+            Some((index, effect)) => self.run_faulted(request, index, effect),
+            None => Some(self.run(request)),
+        };
+        if let Err(error) = self.save_changes() {
+            outcome = Some(Err(error.into()));
+        }
+        let call = Call {
+            at: self.now,
+            region: request.region.clone(),
+            service: request.service.name().to_owned(),
+            action: request.action.clone(),
+            params: request.params.all().clone(),
+            error: match &outcome {
+                Some(Ok(_)) => None,
+                Some(Err(error)) => Some(error.code.clone()),
+                None => Some("ReplyLost".to_owned()),
+            },
+        };
+        remember(&mut self.calls, call, self.settings.log_limit);
+        outcome
+    }
+
+    fn run(&mut self, request: &Request) -> ApiResult<Answer> {
+        if self.settings.throttling {
+            self.throttle.admit(request, self.now)?;
+        }
+        self.enter(&request.region, Actor::Client, |cloud| request.service.run(cloud, request))
+    }
+
+    fn run_faulted(&mut self, request: &Request, index: usize, effect: Effect) -> Outcome {
+        let hidden_for = if let Effect::Hide(lag) = effect { Some(lag) } else { None };
+        let injected = |status, code: &str| {
+            Some(Err(ApiError::new(code, "Injected fault").with_status(status)))
+        };
+        let mut fired = true;
+        let outcome =
+            self.enter(&request.region, Actor::Faulted { hidden_for }, |cloud| match effect {
+                Effect::Refuse { status, code } => injected(status, &code),
+                Effect::LoseReply | Effect::Hide(_) => {
+                    drop(request.service.run(cloud, request));
+                    None
+                }
+                Effect::ErrorAfter { status, code } => {
+                    drop(request.service.run(cloud, request));
+                    injected(status, &code)
+                }
+                Effect::LandLate(delay) => {
+                    cloud.schedule(delay, Event::Land(request.clone()));
+                    None
+                }
+                Effect::FailNatGateway { code } => {
+                    cloud.nat_failure = Some(code);
+                    let result = request.service.run(cloud, request);
+                    fired = cloud.nat_failure.is_none();
+                    Some(result)
+                }
+            });
+        if fired {
+            self.faults.mark_fired(index);
+        }
+        outcome
+    }
+
+    pub(crate) fn save_changes(&mut self) -> Result<(), Error> {
+        if self.unsaved { self.save() } else { Ok(()) }
+    }
+
+    pub(crate) fn save(&mut self) -> Result<(), Error> {
+        if let Some(path) = &self.path {
+            self.world.saved_at = self.now;
+            self.world.save(path)?;
+        }
+        self.unsaved = false;
+        Ok(())
+    }
+}
+
+fn remember<T>(log: &mut VecDeque<T>, entry: T, limit: usize) {
+    log.push_back(entry);
+    log.drain(..log.len().saturating_sub(limit));
+}

@@ -1,0 +1,67 @@
+//! What truly exists, for checkers and people to look at.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::store::{Resource, Row};
+
+/// A type of resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A VPC.
+    Vpc,
+    /// A subnet.
+    Subnet,
+    /// An internet gateway.
+    InternetGateway,
+    /// A route table, with its routes and associations.
+    RouteTable,
+    /// An Elastic IP address, known by its allocation id.
+    Address,
+    /// A NAT gateway.
+    NatGateway,
+    /// A security group, with its rules.
+    SecurityGroup,
+    /// A network interface, whoever made it.
+    NetworkInterface,
+    /// A network ACL.
+    NetworkAcl,
+    /// An EC2 instance.
+    Instance,
+}
+
+/// A resource as it truly is. Two items are equal as long as the resource does not change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Item {
+    /// The type of resource.
+    pub kind: Kind,
+    /// What its API knows it by: an id, or else a name or an ARN.
+    pub id: String,
+    /// Its region.
+    pub region: String,
+    /// The VPC that it is in or attached to. For a VPC, its own id.
+    pub vpc: Option<String>,
+    /// Its tags.
+    pub tags: BTreeMap<String, String>,
+    /// Its state as the API spells it, or `available` for a type that has no states.
+    pub state: String,
+    /// All else, under keys such as `cidr`, `zone_id`, `routes` and `allocation_id`.
+    pub detail: serde_json::Value,
+}
+
+impl Item {
+    pub(crate) fn new<T: Resource>(region: &str, row: &Row<T>) -> Self {
+        let vpc = if T::KIND == Kind::Vpc { Some(row.id.as_str()) } else { row.vpc() };
+        Self {
+            kind: T::KIND,
+            id: row.id.clone(),
+            region: region.to_owned(),
+            vpc: vpc.map(str::to_owned),
+            tags: row.tags.clone(),
+            state: row.state().to_owned(),
+            detail: serde_json::json!(row.data),
+        }
+    }
+}

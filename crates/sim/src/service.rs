@@ -1,0 +1,92 @@
+//! The services, and the way from an action's name to its code.
+
+use serde::{Deserialize, Serialize};
+
+use crate::cloud::Cloud;
+use crate::error::{ApiError, ApiResult};
+use crate::wire::{Answer, Params, REQUEST_ID, Request, Xml};
+use crate::{ec2, sts};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Service {
+    Ec2,
+    Sts,
+}
+
+/// An action's name, the parameters that it understands (see [`Params::check`]) and its code.
+/// The code checks all that can be refused before it changes anything.
+pub(crate) type Action<R = Xml> =
+    (&'static str, &'static str, fn(&mut Cloud, &Params) -> ApiResult<R>);
+
+impl Service {
+    const ALL: [Self; 2] = [Self::Ec2, Self::Sts];
+
+    /// The AWS CLI's name for the service.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Ec2 => "ec2",
+            Self::Sts => "sts",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> ApiResult<Self> {
+        let found = Self::ALL.into_iter().find(|service| service.name() == name);
+        found.ok_or_else(|| {
+            ApiError::new("InvalidAction", format!("The simulator has no service '{name}'"))
+        })
+    }
+
+    pub(crate) fn version(self) -> &'static str {
+        match self {
+            Self::Ec2 => "2016-11-15",
+            Self::Sts => "2011-06-15",
+        }
+    }
+
+    pub(crate) fn run(self, cloud: &mut Cloud, request: &Request) -> ApiResult<Answer> {
+        match self {
+            Self::Ec2 => run_ec2(cloud, request),
+            Self::Sts => run_query(cloud, request, "sts", sts::ACTIONS),
+        }
+    }
+}
+
+/// Finds the request's action and refuses any parameter that the action would not look at.
+fn find<'a, R: 'a>(
+    request: &Request,
+    actions: impl IntoIterator<Item = &'a Action<R>>,
+    common: &str,
+) -> ApiResult<&'a Action<R>> {
+    let Some(action) = actions.into_iter().find(|(name, ..)| *name == request.action) else {
+        let message =
+            format!("The simulator has no action {}:{}", request.service.name(), request.action);
+        return Err(ApiError::new("InvalidAction", message));
+    };
+    request.params.check(&format!("{} {common}", action.1))?;
+    Ok(action)
+}
+
+fn run_ec2(cloud: &mut Cloud, request: &Request) -> ApiResult<Answer> {
+    let (name, _, code) = find(request, ec2::ACTIONS.iter().copied().flatten(), "DryRun")?;
+    if request.params.flag("DryRun")? == Some(true) {
+        return Err(ApiError::new("DryRunOperation", "The call is permitted and was not made")
+            .with_status(412));
+    }
+    let body = Xml::new().text("requestId", REQUEST_ID).append(&code(cloud, &request.params)?);
+    let namespace = format!("http://ec2.amazonaws.com/doc/{}/", Service::Ec2.version());
+    Ok(Answer::ok(body.document(&format!("{name}Response"), Some(&namespace))))
+}
+
+fn run_query(
+    cloud: &mut Cloud,
+    request: &Request,
+    host: &str,
+    actions: &[Action],
+) -> ApiResult<Answer> {
+    let (name, _, code) = find(request, actions, "")?;
+    let body = Xml::new()
+        .node(&format!("{name}Result"), &code(cloud, &request.params)?)
+        .node("ResponseMetadata", &Xml::new().text("RequestId", REQUEST_ID));
+    let namespace = format!("https://{host}.amazonaws.com/doc/{}/", request.service.version());
+    Ok(Answer::ok(body.document(&format!("{name}Response"), Some(&namespace))))
+}

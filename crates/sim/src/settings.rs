@@ -1,0 +1,120 @@
+//! How the simulated AWS behaves: its timings, its consistency and its quotas.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// The simulator's switches. Where one is a range, each use draws a value from it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Decides every id, duration and lag. It is read once, when an empty simulator is made.
+    pub seed: u64,
+    /// The account that every caller belongs to.
+    pub account: String,
+    /// How long a call takes. Its effect lands halfway through.
+    pub latency: Duration,
+    /// How long reads go on showing what was there before a write.
+    pub read_lag: RangeInclusive<Duration>,
+    /// Within the lag, each read shows the old or the new version at random.
+    pub flipping_reads: bool,
+    /// Cuts pages to this many items, whatever the client asked for.
+    pub page_size: Option<usize>,
+    /// Sends a page with a token and no items ahead of every real page.
+    pub empty_pages: bool,
+    /// Applies EC2's token buckets.
+    pub throttling: bool,
+    /// How long a NAT gateway is `pending`. One that is going to fail takes half as long.
+    pub nat_create: RangeInclusive<Duration>,
+    /// How long a NAT gateway is `deleting`.
+    pub nat_delete: RangeInclusive<Duration>,
+    /// How long an address shows no association after its NAT gateway became available.
+    pub address_looks_free: RangeInclusive<Duration>,
+    /// How long releasing an address still gives `AuthFailure` after its NAT gateway has gone.
+    pub address_release_lag: RangeInclusive<Duration>,
+    /// How long an instance is `pending`, `stopping` or `shutting-down`.
+    pub instance_transition: RangeInclusive<Duration>,
+    /// How long a terminated instance's interfaces stay.
+    pub instance_interface_linger: RangeInclusive<Duration>,
+    /// How many calls, and how many violations, are remembered. The oldest are dropped.
+    pub log_limit: usize,
+    /// The account's limits.
+    pub quotas: Quotas,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            account: "123456789012".to_owned(),
+            latency: Duration::from_millis(150),
+            read_lag: seconds(0, 2),
+            flipping_reads: false,
+            page_size: None,
+            empty_pages: false,
+            throttling: true,
+            nat_create: seconds(80, 140),
+            nat_delete: seconds(40, 80),
+            address_looks_free: seconds(30, 30),
+            address_release_lag: seconds(0, 5),
+            instance_transition: seconds(20, 60),
+            instance_interface_linger: seconds(120, 300),
+            log_limit: 100_000,
+            quotas: Quotas::default(),
+        }
+    }
+}
+
+pub(crate) const fn seconds(least: u64, most: u64) -> RangeInclusive<Duration> {
+    Duration::from_secs(least)..=Duration::from_secs(most)
+}
+
+/// Service quotas, per region unless the name says otherwise. The defaults are a new account's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Quotas {
+    /// VPCs.
+    pub vpcs: usize,
+    /// Internet gateways, attached or not.
+    pub internet_gateways: usize,
+    /// Elastic IP addresses.
+    pub addresses: usize,
+    /// NAT gateways that are `pending`, `available` or `deleting`.
+    pub nat_gateways_per_zone: usize,
+    /// Subnets.
+    pub subnets_per_vpc: usize,
+    /// Route tables, the main one included.
+    pub route_tables_per_vpc: usize,
+    /// Routes.
+    pub routes_per_table: usize,
+    /// Network ACLs, the default one included.
+    pub network_acls_per_vpc: usize,
+    /// Security groups.
+    pub security_groups: usize,
+    /// Security groups on one network interface.
+    pub groups_per_interface: usize,
+    /// Rules, counted apart by direction and IP version.
+    pub rules_per_group: usize,
+    /// Network interfaces.
+    pub interfaces_per_zone: usize,
+}
+
+impl Default for Quotas {
+    fn default() -> Self {
+        Self {
+            vpcs: 5,
+            internet_gateways: 5,
+            addresses: 5,
+            nat_gateways_per_zone: 5,
+            subnets_per_vpc: 200,
+            route_tables_per_vpc: 200,
+            routes_per_table: 500,
+            network_acls_per_vpc: 200,
+            security_groups: 2500,
+            groups_per_interface: 5,
+            rules_per_group: 60,
+            interfaces_per_zone: 5000,
+        }
+    }
+}

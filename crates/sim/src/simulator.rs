@@ -1,0 +1,161 @@
+//! The handle through which a simulator is made, disturbed and inspected.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use jiff::Timestamp;
+
+use crate::call::Call;
+use crate::cloud::Actor;
+use crate::egress::{self, Egress};
+use crate::engine::Engine;
+use crate::error::{ApiError, Error};
+use crate::fault::{Fault, Faults};
+use crate::inventory::Item;
+use crate::service::Service;
+use crate::settings::Settings;
+use crate::state_file::World;
+use crate::violation::Violation;
+use crate::wire::{Params, Request};
+
+/// Tells the simulator the time.
+pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
+/// One simulated AWS account with all its regions. Clones share it.
+#[derive(Clone)]
+pub struct Simulator {
+    engine: Arc<Mutex<Engine>>,
+    clock: Clock,
+}
+
+impl fmt::Debug for Simulator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulator").finish_non_exhaustive()
+    }
+}
+
+impl Simulator {
+    /// An empty account, kept in memory.
+    pub fn new(settings: Settings, clock: Clock) -> Self {
+        Self { engine: Arc::new(Mutex::new(Engine::new(settings, None, None))), clock }
+    }
+
+    /// The account in the file at `path`, or an empty one if there is no file yet.
+    ///
+    /// Every call that changes something saves the file, and fails with `SimulatorFailure` if it
+    /// cannot. The file is read only here, so one process at a time may make changes.
+    pub fn open(path: impl AsRef<Path>, settings: Settings, clock: Clock) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let engine = Engine::new(settings, World::load(path)?, Some(path.to_owned()));
+        Ok(Self { engine: Arc::new(Mutex::new(engine)), clock })
+    }
+
+    /// The clock's time when the file was last saved, from which a virtual clock can go on.
+    pub fn saved_time(path: impl AsRef<Path>) -> Result<Option<Timestamp>, Error> {
+        Ok(World::load(path.as_ref())?.map(|world| world.saved_at))
+    }
+
+    /// Saves the state and the present time, if the simulator has a file.
+    pub fn save(&self) -> Result<(), Error> {
+        self.engine().save()
+    }
+
+    /// Changes the settings from now on. What is already under way keeps its timing.
+    pub fn configure(&self, change: impl FnOnce(&mut Settings)) {
+        change(&mut self.engine().settings);
+    }
+
+    /// Adds a fault. When several are ready for one call, the oldest fires.
+    pub fn inject(&self, fault: Fault) {
+        self.engine().faults.add(fault);
+    }
+
+    /// Removes all faults. A call that is to land late still lands.
+    pub fn clear_faults(&self) {
+        self.engine().faults = Faults::default();
+    }
+
+    /// How many faults have yet to fire as often as asked. For `always`, once is enough.
+    pub fn pending_faults(&self) -> usize {
+        self.engine().faults.pending()
+    }
+
+    /// The requests that clients made, oldest first.
+    pub fn calls(&self) -> Vec<Call> {
+        self.engine().calls.iter().cloned().collect()
+    }
+
+    /// What clients did that a careful one never does, oldest first.
+    pub fn violations(&self) -> Vec<Violation> {
+        self.engine().violations.iter().cloned().collect()
+    }
+
+    /// All that truly exists, by region, kind and id. What is over and only still listed is left
+    /// out, as are the route table, security group and ACL that come with a VPC.
+    pub fn inventory(&self) -> Vec<Item> {
+        let engine = self.engine();
+        let regions = engine.world.regions.iter();
+        regions
+            .flat_map(|(region, store)| {
+                store.tables().into_iter().flat_map(|table| table.items(region))
+            })
+            .collect()
+    }
+
+    /// How traffic from a subnet truly reaches the internet.
+    pub fn egress(&self, subnet_id: &str) -> Egress {
+        let engine = self.engine();
+        let found = engine.world.regions.values().find_map(|store| egress::trace(store, subnet_id));
+        found.unwrap_or_else(|| Egress::Broken(format!("{subnet_id} does not exist")))
+    }
+
+    /// Makes a call as somebody else in the account, and returns the response's body.
+    ///
+    /// AWS's rules apply, but not faults, throttling, latency or lag, and the call is not logged.
+    /// The action is EC2's unless it has a prefix, as in `eks:DeleteCluster`.
+    pub fn act(
+        &self,
+        region: &str,
+        action: &str,
+        params: &[(&str, &str)],
+    ) -> Result<String, ApiError> {
+        Ok(self.act_as_bystander(region, action, params)?.0)
+    }
+
+    /// As [`act`](Self::act), but returns the id of what the call made.
+    pub fn create(
+        &self,
+        region: &str,
+        action: &str,
+        params: &[(&str, &str)],
+    ) -> Result<String, ApiError> {
+        let (_, id) = self.act_as_bystander(region, action, params)?;
+        id.ok_or_else(|| ApiError::new("NothingCreated", format!("{action} handed out no new id")))
+    }
+
+    fn act_as_bystander(
+        &self,
+        region: &str,
+        action: &str,
+        params: &[(&str, &str)],
+    ) -> Result<(String, Option<String>), ApiError> {
+        let (service, action) = action.split_once(':').unwrap_or(("ec2", action));
+        let params: Params = params.iter().copied().collect();
+        let request = Request::new(region, Service::named(service)?, action, params)?;
+        let mut engine = self.engine();
+        let (result, id) = engine.enter(region, Actor::Bystander, |cloud| {
+            (request.service.run(cloud, &request), cloud.first_id.take())
+        });
+        engine.save_changes()?;
+        Ok((result?.body, id))
+    }
+
+    /// The engine, brought up to the present.
+    pub(crate) fn engine(&self) -> MutexGuard<'_, Engine> {
+        // A test that panicked while it held the lock should not hide its cause behind more panics.
+        let mut engine = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
+        engine.advance((self.clock)());
+        engine
+    }
+}

@@ -1,0 +1,286 @@
+//! One region's resources, with the older versions that lagging reads still show.
+//!
+//! These types and the resources in them are the state file's format. A field added to any of them
+//! needs `#[serde(default)]`, so that files from earlier releases still open.
+
+use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::ec2;
+use crate::error::ApiError;
+use crate::inventory::{Item, Kind};
+
+pub(crate) type Tags = BTreeMap<String, String>;
+
+/// Declares a resource's states, each with its name on the wire.
+macro_rules! states {
+    ($name:ident { $($variant:ident = $wire:literal),+ $(,)? }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        pub(crate) enum $name {
+            $(#[serde(rename = $wire)] $variant),+
+        }
+
+        impl $name {
+            pub(crate) fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $wire),+
+                }
+            }
+        }
+    };
+}
+pub(crate) use states;
+
+/// What the code that is common to all resources needs to know about one.
+pub(crate) trait Resource: Clone + Serialize + Stored {
+    /// The error code for an id that does not exist.
+    const NOT_FOUND: &'static str;
+
+    fn vpc(&self) -> Option<&str>;
+
+    fn state(&self) -> &'static str {
+        "available"
+    }
+
+    /// False for what comes and goes with a VPC, and for what is over and only still listed.
+    fn counts(&self) -> bool {
+        true
+    }
+
+    fn blocks_deletion_of(&self, vpc: &str) -> bool {
+        self.counts() && self.vpc() == Some(vpc)
+    }
+
+    fn not_found(id: &str) -> ApiError {
+        ApiError::new(Self::NOT_FOUND, format!("There is no {:?} '{id}'", Self::KIND))
+    }
+}
+
+/// Leads from a type of resource to its table.
+pub(crate) trait Stored: Sized {
+    const KIND: Kind;
+    fn table(store: &Store) -> &Table<Self>;
+    fn table_mut(store: &mut Store) -> &mut Table<Self>;
+}
+
+macro_rules! store {
+    ($($field:ident: $resource:ty => $kind:ident),+ $(,)?) => {
+        #[derive(Clone, Default, Serialize, Deserialize)]
+        #[serde(default)]
+        pub(crate) struct Store {
+            $(#[serde(skip_serializing_if = "Table::is_empty")] $field: Table<$resource>,)+
+            pub(crate) tokens: ec2::tokens::Tokens,
+        }
+
+        impl Store {
+            pub(crate) fn tables(&self) -> Vec<&dyn AnyTable> {
+                vec![$(&self.$field),+]
+            }
+
+            pub(crate) fn tables_mut(&mut self) -> Vec<&mut dyn AnyTable> {
+                vec![$(&mut self.$field),+]
+            }
+        }
+
+        $(impl Stored for $resource {
+            const KIND: Kind = Kind::$kind;
+
+            fn table(store: &Store) -> &Table<Self> {
+                &store.$field
+            }
+
+            fn table_mut(store: &mut Store) -> &mut Table<Self> {
+                &mut store.$field
+            }
+        })+
+    };
+}
+
+store! {
+    vpcs: ec2::vpcs::Vpc => Vpc,
+    subnets: ec2::subnets::Subnet => Subnet,
+    internet_gateways: ec2::internet_gateways::InternetGateway => InternetGateway,
+    route_tables: ec2::route_tables::RouteTable => RouteTable,
+    addresses: ec2::addresses::Address => Address,
+    nat_gateways: ec2::nat_gateways::NatGateway => NatGateway,
+    security_groups: ec2::security_groups::SecurityGroup => SecurityGroup,
+    interfaces: ec2::interfaces::Interface => NetworkInterface,
+    network_acls: ec2::network_acls::NetworkAcl => NetworkAcl,
+    instances: ec2::instances::Instance => Instance,
+}
+
+impl Store {
+    /// The true state of a resource.
+    pub(crate) fn get<T: Resource>(&self, id: &str) -> Option<&Row<T>> {
+        T::table(self).rows.get(id)
+    }
+
+    /// The true state of all resources of a type, in the order of their ids.
+    pub(crate) fn all<'a, T: Resource + 'a>(&'a self) -> impl Iterator<Item = &'a Row<T>> {
+        T::table(self).rows.values()
+    }
+}
+
+/// A resource with what all resources have.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Row<T> {
+    pub(crate) id: String,
+    pub(crate) tags: Tags,
+    pub(crate) data: T,
+}
+
+impl<T> Deref for Row<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.data
+    }
+}
+
+impl<T> DerefMut for Row<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.data
+    }
+}
+
+/// When reads begin to show a write.
+#[derive(Clone, Copy)]
+pub(crate) enum Visibility {
+    /// At once, and with it all earlier writes to the resource.
+    Now,
+    /// As soon as the earlier writes to the resource show.
+    InTurn,
+    /// From this time on. Before it, a flipping read may show it.
+    From(Timestamp),
+    /// From this time on, and never before.
+    NotBefore(Timestamp),
+}
+
+/// Where and when a read is served.
+#[derive(Clone, Copy)]
+pub(crate) struct Viewpoint {
+    pub(crate) now: Timestamp,
+    /// Whether this read happens to reach a copy that is up to date.
+    pub(crate) fresh: bool,
+}
+
+/// What a write replaced. `row` is `None` if the write made the resource.
+#[derive(Clone, Serialize, Deserialize)]
+struct Past<T> {
+    until: Timestamp,
+    firm: bool,
+    row: Option<Row<T>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Table<T> {
+    rows: BTreeMap<String, Row<T>>,
+    past: BTreeMap<String, Vec<Past<T>>>,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { rows: BTreeMap::new(), past: BTreeMap::new() }
+    }
+}
+
+impl<T> Table<T> {
+    fn is_empty(&self) -> bool {
+        self.rows.is_empty() && self.past.is_empty()
+    }
+
+    /// Makes, replaces or, given `None`, removes a resource.
+    pub(crate) fn write(
+        &mut self,
+        id: &str,
+        row: Option<Row<T>>,
+        now: Timestamp,
+        visibility: Visibility,
+    ) {
+        let old = match row {
+            Some(row) => self.rows.insert(id.to_owned(), row),
+            None => self.rows.remove(id),
+        };
+        match visibility {
+            Visibility::Now => drop(self.past.remove(id)),
+            Visibility::InTurn => {}
+            Visibility::From(until) | Visibility::NotBefore(until) => {
+                let firm = matches!(visibility, Visibility::NotBefore(_));
+                self.past.entry(id.to_owned()).or_default().push(Past { until, firm, row: old });
+            }
+        }
+        self.past.retain(|_, versions| {
+            versions.retain(|version| version.until > now);
+            !versions.is_empty()
+        });
+    }
+
+    /// The version of a resource that a read shows.
+    pub(crate) fn seen(&self, id: &str, from: Viewpoint) -> Option<&Row<T>> {
+        let shown = |version: &&Past<T>| version.until > from.now && (version.firm || !from.fresh);
+        match self.past.get(id).and_then(|versions| versions.iter().find(shown)) {
+            Some(version) => version.row.as_ref(),
+            None => self.rows.get(id),
+        }
+    }
+
+    /// All that a read shows, in the order of their ids.
+    pub(crate) fn all_seen(&self, from: Viewpoint) -> Vec<&Row<T>> {
+        let settled = self.rows.values().filter(|row| !self.past.contains_key(&row.id));
+        let lagging = self.past.keys().filter_map(|id| self.seen(id, from));
+        let mut rows: Vec<_> = settled.chain(lagging).collect();
+        rows.sort_by(|a, b| a.id.cmp(&b.id));
+        rows
+    }
+}
+
+/// What can be done to a table without knowing its type of resource.
+pub(crate) trait AnyTable {
+    fn kind(&self) -> Kind;
+    fn not_found(&self, id: &str) -> ApiError;
+    fn tags(&self, id: &str) -> Option<&Tags>;
+    fn is_seen(&self, id: &str, from: Viewpoint) -> bool;
+    fn set_tags(&mut self, id: &str, tags: Tags, now: Timestamp, visibility: Visibility);
+    fn forget(&mut self, id: &str, now: Timestamp);
+    fn blocks_deletion_of(&self, vpc: &str) -> bool;
+    fn items(&self, region: &str) -> Vec<Item>;
+}
+
+impl<T: Resource> AnyTable for Table<T> {
+    fn kind(&self) -> Kind {
+        T::KIND
+    }
+
+    fn not_found(&self, id: &str) -> ApiError {
+        T::not_found(id)
+    }
+
+    fn tags(&self, id: &str) -> Option<&Tags> {
+        self.rows.get(id).map(|row| &row.tags)
+    }
+
+    fn is_seen(&self, id: &str, from: Viewpoint) -> bool {
+        self.seen(id, from).is_some()
+    }
+
+    fn set_tags(&mut self, id: &str, tags: Tags, now: Timestamp, visibility: Visibility) {
+        if let Some(row) = self.rows.get(id).cloned() {
+            self.write(id, Some(Row { tags, ..row }), now, visibility);
+        }
+    }
+
+    fn forget(&mut self, id: &str, now: Timestamp) {
+        self.write(id, None, now, Visibility::InTurn);
+    }
+
+    fn blocks_deletion_of(&self, vpc: &str) -> bool {
+        self.rows.values().any(|row| row.blocks_deletion_of(vpc))
+    }
+
+    fn items(&self, region: &str) -> Vec<Item> {
+        self.rows.values().filter(|row| row.counts()).map(|row| Item::new(region, row)).collect()
+    }
+}

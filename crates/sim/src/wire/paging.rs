@@ -1,0 +1,53 @@
+//! Cuts a list into pages.
+//!
+//! A token holds the last id that was sent, so that a list which changes between two pages neither
+//! repeats nor skips what stayed.
+
+use std::fmt::Write;
+
+use crate::settings::Settings;
+use crate::store::Row;
+
+pub(crate) struct Page<'a, T> {
+    pub(crate) rows: Vec<&'a Row<T>>,
+    pub(crate) next: Option<String>,
+}
+
+/// The page of `rows`, which are in the order of their ids, that `token` leads to. `None` if the
+/// token is not one of ours.
+pub(crate) fn page<'a, T>(
+    settings: &Settings,
+    mut rows: Vec<&'a Row<T>>,
+    limit: Option<usize>,
+    token: Option<&str>,
+) -> Option<Page<'a, T>> {
+    let (after_empty_page, last) = token.map_or(Some((false, String::new())), read_token)?;
+    if settings.empty_pages && !after_empty_page {
+        return Some(Page { rows: Vec::new(), next: Some(write_token(true, &last)) });
+    }
+    rows.retain(|row| row.id > last);
+    let size = limit.into_iter().chain(settings.page_size).min().unwrap_or(usize::MAX).max(1);
+    let next = (rows.len() > size).then(|| write_token(false, &rows[size - 1].id));
+    rows.truncate(size);
+    Some(Page { rows, next })
+}
+
+fn write_token(after_empty_page: bool, last: &str) -> String {
+    let mut token = String::from(if after_empty_page { "pageE" } else { "pageF" });
+    for byte in last.bytes() {
+        // Writing to a string cannot fail.
+        let _ = write!(token, "{byte:02x}");
+    }
+    token
+}
+
+fn read_token(token: &str) -> Option<(bool, String)> {
+    let (after_empty_page, hex) = match token.split_at_checked(5)? {
+        ("pageE", hex) => (true, hex),
+        ("pageF", hex) => (false, hex),
+        _ => return None,
+    };
+    let byte = |at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
+    let bytes = (0..hex.len()).step_by(2).map(byte).collect::<Option<_>>()?;
+    Some((after_empty_page, String::from_utf8(bytes).ok()?))
+}
