@@ -155,6 +155,11 @@ impl Args {
 }
 
 fn vpc_id(text: &str) -> Result<ResourceId, &'static str> {
-    let is_hex = |hex: &&str| matches!(hex.len(), 8 | 17) && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
-    text.strip_prefix("vpc-").filter(is_hex).map(|_| text.into()).ok_or("expected `vpc-` and 8 or 17 hexadecimal digits")
+    let is_hex = |hex: &&str| {
+        matches!(hex.len(), 8 | 17) && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
+    };
+    text.strip_prefix("vpc-")
+        .filter(is_hex)
+        .map(|_| text.into())
+        .ok_or("expected `vpc-` and 8 or 17 hexadecimal digits")
 }

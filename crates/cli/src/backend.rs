@@ -36,7 +36,11 @@ impl Backend {
     }
 
     pub(crate) fn in_sandbox(sandbox: &Sandbox, options: &Options) -> Result<Self, Error> {
-        Self::embedded(&sandbox.folder, &sandbox.aws_config(options.region.as_ref()), Arc::clone(&sandbox.clock))
+        Self::embedded(
+            &sandbox.folder,
+            &sandbox.aws_config(options.region.as_ref()),
+            Arc::clone(&sandbox.clock),
+        )
     }
 
     fn embedded(folder: &Path, config: &SdkConfig, clock: Clock) -> Result<Self, Error> {
@@ -47,21 +51,30 @@ impl Backend {
     }
 
     /// Runs a machine to its end, and shows its progress.
-    pub(crate) async fn run<T: DeserializeOwned>(&self, machine: Machine, name: &Name, input: &impl Serialize) -> Result<T, Error> {
+    pub(crate) async fn run<T: DeserializeOwned>(
+        &self,
+        machine: Machine,
+        name: &Name,
+        input: &impl Serialize,
+    ) -> Result<T, Error> {
         let progress = console::progress(&self.context.clock);
         let output = match &self.engine {
             Engine::Embedded(runner) => runner.run(machine, json!(input), progress).await,
             Engine::Stack(stack) => stack.run(machine, name, &json!(input), &progress).await,
         }?;
         serde_json::from_value(output).map_err(|error| {
-            Error::failed(format!("the run succeeded, but its output cannot be read: {error}; upgrade vpcward"))
+            Error::failed(format!(
+                "the run succeeded, but its output cannot be read: {error}; upgrade vpcward"
+            ))
         })
     }
 
     /// The network that last had a name that the user typed.
     pub(crate) async fn network(&self, name: &Name) -> Result<Snapshot, Error> {
         self.context.ledger.by_name(name).await?.ok_or_else(|| {
-            Error::invalid(format!("this ledger has no network named {name}; `vpcward list` shows those that it has"))
+            Error::invalid(format!(
+                "this ledger has no network named {name}; `vpcward list` shows those that it has"
+            ))
         })
     }
 }
@@ -79,5 +92,7 @@ pub(crate) async fn aws_config(options: &Options) -> SdkConfig {
 }
 
 pub(crate) fn make_folder(folder: &Path) -> Result<(), Error> {
-    fs::create_dir_all(folder).map_err(|error| Error::failed(format!("cannot make the folder {}: {error}", folder.display())))
+    fs::create_dir_all(folder).map_err(|error| {
+        Error::failed(format!("cannot make the folder {}: {error}", folder.display()))
+    })
 }

@@ -41,7 +41,11 @@ impl Console {
     }
 
     /// Prints the command's result: `document` with `--json`, and else `text`.
-    pub(crate) fn result(self, document: &impl Serialize, text: impl Display) -> Result<(), Failure> {
+    pub(crate) fn result(
+        self,
+        document: &impl Serialize,
+        text: impl Display,
+    ) -> Result<(), Failure> {
         let written = if self.json {
             writeln!(io::stdout(), "{:#}", json!(document))
         } else {
@@ -83,11 +87,15 @@ pub(crate) fn note(text: impl Display) {
 /// Goes on only if the user types `yes`.
 pub(crate) fn confirm(question: &str) -> Result<(), Error> {
     if !io::stdin().is_terminal() {
-        return Err(Error::invalid(format!("cannot ask \"{question}\" without a terminal; pass --yes to go ahead")));
+        return Err(Error::invalid(format!(
+            "cannot ask \"{question}\" without a terminal; pass --yes to go ahead"
+        )));
     }
     let _ = write!(io::stderr(), "{question} [y/N] ");
     let mut answer = String::new();
-    io::stdin().read_line(&mut answer).map_err(|error| Error::failed(format!("cannot read the answer: {error}")))?;
+    io::stdin()
+        .read_line(&mut answer)
+        .map_err(|error| Error::failed(format!("cannot read the answer: {error}")))?;
     match answer.trim().to_lowercase().as_str() {
         "y" | "yes" => Ok(()),
         _ => Err(Error::failed("cancelled; nothing was changed")),
@@ -112,6 +120,10 @@ pub(crate) fn progress(clock: &Clock) -> Progress {
             Outcome::Wait => "..",
             Outcome::Back => "!!",
         };
-        note(format_args!("{:>3}:{:02} {zone:<9} {sign} {name:<21} {message}", seconds / 60, seconds % 60));
+        note(format_args!(
+            "{:>3}:{:02} {zone:<9} {sign} {name:<21} {message}",
+            seconds / 60,
+            seconds % 60
+        ));
     })
 }

@@ -19,7 +19,11 @@ use crate::{args::Args, console::Console};
 fn main() -> ExitCode {
     let args = Args::parse();
     if let Ok(filter) = EnvFilter::try_from_env("VPCWARD_LOG") {
-        tracing_subscriber::fmt().json().with_env_filter(filter).with_writer(std::io::stderr).init();
+        tracing_subscriber::fmt()
+            .json()
+            .with_env_filter(filter)
+            .with_writer(std::io::stderr)
+            .init();
     }
     let console = Console::new(args.options.json);
     // While tokio's clock is paused, it jumps ahead whenever every task is waiting for it.

@@ -73,7 +73,8 @@ impl Sandbox {
 }
 
 fn lock(path: &Path) -> Result<File, Error> {
-    let cannot = |error: std::io::Error| Error::failed(format!("cannot lock {}: {error}", path.display()));
+    let cannot =
+        |error: std::io::Error| Error::failed(format!("cannot lock {}: {error}", path.display()));
     let file = File::create(path).map_err(cannot)?;
     // Other commands take a second or so. A server does not end.
     for _ in 0..100 {
@@ -91,5 +92,8 @@ fn lock(path: &Path) -> Result<File, Error> {
 
 pub(crate) fn failure(error: impl std::error::Error + 'static) -> Error {
     let causes = std::iter::successors(Some::<&dyn std::error::Error>(&error), |e| (*e).source());
-    Error::failed(format!("sandbox: {}", causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")))
+    Error::failed(format!(
+        "sandbox: {}",
+        causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    ))
 }

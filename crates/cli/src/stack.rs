@@ -28,7 +28,9 @@ impl Stack {
     pub(crate) async fn find(config: &SdkConfig, name: &str) -> Result<Self, Error> {
         let elsewhere = "or run without a stack: --local works on AWS, --sandbox on the simulator";
         let Some(region) = config.region() else {
-            return Err(Error::invalid(format!("no region is set; give --region or set AWS_REGION, {elsewhere}")));
+            return Err(Error::invalid(format!(
+                "no region is set; give --region or set AWS_REGION, {elsewhere}"
+            )));
         };
         let call = aws_sdk_cloudformation::Client::new(config).describe_stacks().stack_name(name);
         let reply = call.send().await.map_err(|error| match error.code() {
@@ -39,7 +41,9 @@ impl Stack {
         })?;
         let output = |key: &str| {
             let mut outputs = reply.stacks().iter().flat_map(|stack| stack.outputs());
-            let value = outputs.find(|output| output.output_key() == Some(key)).and_then(|o| o.output_value());
+            let value = outputs
+                .find(|output| output.output_key() == Some(key))
+                .and_then(|o| o.output_value());
             value.map(str::to_owned).ok_or_else(|| {
                 Error::invalid(format!("the stack {name:?} has no output {key}: it is not vpcward's, or is not fully deployed"))
             })
@@ -61,14 +65,21 @@ impl Stack {
         }
     }
 
-    pub(crate) async fn run(&self, machine: Machine, name: &Name, input: &Value, progress: &Progress) -> Result<Value, Error> {
+    pub(crate) async fn run(
+        &self,
+        machine: Machine,
+        name: &Name,
+        input: &Value,
+        progress: &Progress,
+    ) -> Result<Value, Error> {
         let call = self.sfn.start_execution().state_machine_arn(match machine {
             Machine::Up => &self.up,
             Machine::Down => &self.down,
         });
         // A name makes the SDK's retries start one execution. It may have 80 characters.
         let call = call.name(format!("{name:.53}-{}", RunId::generate())).input(input.to_string());
-        let reply = call.send().await.map_err(|error| CloudError::new("states:StartExecution", &error))?;
+        let reply =
+            call.send().await.map_err(|error| CloudError::new("states:StartExecution", &error))?;
         let arn = reply.execution_arn();
         note(format_args!("Started {arn}. It goes on if this command stops."));
 
@@ -78,20 +89,30 @@ impl Stack {
             self.show_progress(arn, &mut shown, progress).await;
             match execution {
                 Ok(execution) => match &execution.status {
-                    ExecutionStatus::Running | ExecutionStatus::PendingRedrive => last_answer = Timestamp::now(),
+                    ExecutionStatus::Running | ExecutionStatus::PendingRedrive => {
+                        last_answer = Timestamp::now(); }
                     ExecutionStatus::Succeeded => {
-                        return Ok(serde_json::from_str(execution.output().unwrap_or_default()).unwrap_or_default());
+                        return Ok(serde_json::from_str(execution.output().unwrap_or_default())
+                            .unwrap_or_default());
                     }
                     ExecutionStatus::Failed => {
                         let error = execution.error().unwrap_or("the execution failed");
-                        return Err(Error::from_execution(error, execution.cause().unwrap_or_default()));
+                        return Err(Error::from_execution(
+                            error,
+                            execution.cause().unwrap_or_default(),
+                        ));
                     }
-                    other => return Err(Error::failed(format!("the execution ended as {other}; run again to carry on"))),
+                    other => {
+                        return Err(Error::failed(format!(
+                            "the execution ended as {other}; run again to carry on"
+                        )));
+                    }
                 },
                 // A new execution may not be seen at first, and a laptop's connection may drop.
                 Err(error) => {
                     let error = CloudError::new("states:DescribeExecution", &error);
-                    if error.class == Class::Denied || Timestamp::now() > last_answer + CONSISTENCY {
+                    if error.class == Class::Denied || Timestamp::now() > last_answer + CONSISTENCY
+                    {
                         return Err(Error::superseded(format!(
                             "lost sight of the run, which may be going on; see `vpcward status {name}`. {error}"
                         )));
@@ -116,8 +137,12 @@ impl Stack {
         }
         for event in events.iter().rev() {
             *shown = event.id;
-            let output = event.lambda_function_succeeded_event_details().and_then(|details| details.output());
-            if let Some(report) = output.and_then(|output| serde_json::from_str::<Report>(output).ok()) {
+            let output = event
+                .lambda_function_succeeded_event_details()
+                .and_then(|details| details.output());
+            if let Some(report) =
+                output.and_then(|output| serde_json::from_str::<Report>(output).ok())
+            {
                 progress(&report);
             }
         }

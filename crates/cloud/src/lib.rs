@@ -54,7 +54,9 @@ impl Aws {
             return Err(Error::invalid("no region is set; give --region, or set AWS_REGION"));
         };
         let region = region.as_ref();
-        region.parse().map_err(|why| Error::invalid(format!("the environment's region is {region:?}: {why}")))
+        region
+            .parse()
+            .map_err(|why| Error::invalid(format!("the environment's region is {region:?}: {why}")))
     }
 
     /// The account's services in `region`.

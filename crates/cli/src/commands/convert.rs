@@ -23,7 +23,8 @@ pub(super) fn read(File { path }: &File) -> Result<Spec, Error> {
     let shown = if is_stdin { "standard input".to_owned() } else { path.display().to_string() };
     let mut bytes = Vec::new();
     let mut read = || -> io::Result<usize> {
-        let source: Box<dyn Read> = if is_stdin { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
+        let source: Box<dyn Read> =
+            if is_stdin { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
         // One byte more than is allowed, so that the importer can say so.
         source.take(import::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)
     };

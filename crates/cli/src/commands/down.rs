@@ -33,7 +33,11 @@ pub(super) async fn run(backend: &Backend, order: Order<'_>, console: Console) -
     }
 }
 
-async fn tear_down(backend: &Backend, state: Option<&State>, order: Order<'_>) -> Result<Receipt, Error> {
+async fn tear_down(
+    backend: &Backend,
+    state: Option<&State>,
+    order: Order<'_>,
+) -> Result<Receipt, Error> {
     let Order { name, network_id, yes, dry_run } = order;
     if let Some(state) = state {
         state.network.check_identity(network_id)?;
@@ -51,7 +55,8 @@ async fn tear_down(backend: &Backend, state: Option<&State>, order: Order<'_>) -
     }
     // Even where there is no network, the run is pinned: one made from now on was not confirmed.
     let network_id = state.map_or_else(NetworkId::generate, |state| state.network.id.clone());
-    let request = DownRequest { name: name.clone(), network_id: Some(network_id), allow_remove: Vec::new() };
+    let request =
+        DownRequest { name: name.clone(), network_id: Some(network_id), allow_remove: Vec::new() };
     let receipt: Receipt = backend.run(Machine::Down, name, &request).await?;
 
     if let Some(id) = receipt.network_id.as_ref().filter(|_| receipt.omitted > 0)
@@ -72,7 +77,9 @@ async fn foresee(backend: &Backend, state: &State) -> Result<Receipt, Error> {
         Some(vpc) => judge(state, &cloud.survey(vpc).await?),
         None => Vec::new(),
     };
-    let those = |wanted: Verdict| listing(judged.iter().filter(|(_, v)| *v == wanted).map(|(blocker, _)| blocker));
+    let those = |wanted: Verdict| {
+        listing(judged.iter().filter(|(_, v)| *v == wanted).map(|(blocker, _)| blocker))
+    };
     let name = &state.network.spec.name;
     match those(Verdict::Occupant) {
         nobody if nobody.is_empty() => {}
@@ -88,7 +95,8 @@ async fn foresee(backend: &Backend, state: &State) -> Result<Receipt, Error> {
 /// Adds to a blocked teardown what `explain` would say.
 async fn explained(backend: &Backend, state: Option<&State>, error: Error) -> Failure {
     let mut explanation = None;
-    if let Some(state) = state.filter(|state| error.kind == ErrorKind::Blocked && !state.network.spec.protect)
+    if let Some(state) =
+        state.filter(|state| error.kind == ErrorKind::Blocked && !state.network.spec.protect)
         && let Some(vpc) = state.resource(&Slot::Vpc)
     {
         match explain::explain(&backend.context.aws, &state.network.region, vpc).await {

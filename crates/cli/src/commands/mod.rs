@@ -24,7 +24,9 @@ type Done = Result<(), Failure>;
 
 pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> Done {
     // Checked here because clap compares global options only within one level of the command line.
-    if [options.stack.is_some(), options.local, options.sandbox].iter().filter(|on| **on).count() > 1 {
+    if [options.stack.is_some(), options.local, options.sandbox].iter().filter(|on| **on).count()
+        > 1
+    {
         return Err(Error::invalid("give only one of --stack, --local and --sandbox").into());
     }
     match command {
@@ -36,14 +38,18 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
             acting(options, async |backend| up::run(backend, spec, *yes, console).await).await
         }
         Command::Down { name, yes, dry_run, network_id } => {
-            let order = down::Order { name, network_id: network_id.as_ref(), yes: *yes, dry_run: *dry_run };
+            let order =
+                down::Order { name, network_id: network_id.as_ref(), yes: *yes, dry_run: *dry_run };
             acting(options, async |backend| down::run(backend, order, console).await).await
         }
         Command::Recover { network_id } => {
             acting(options, async |backend| recover::run(backend, network_id, console).await).await
         }
         Command::Release { name, keep_tags, yes } => {
-            acting(options, async |backend| release::run(backend, name, *keep_tags, *yes, console).await).await
+            acting(options, async |backend| {
+                release::run(backend, name, *keep_tags, *yes, console).await
+            })
+            .await
         }
         Command::Status { name } => status::run(&reading(options).await?, name, console).await,
         Command::List { all } => list::run(&reading(options).await?, *all, console).await,

@@ -19,22 +19,35 @@ pub(super) async fn run(backend: &Backend, id: &NetworkId, console: Console) -> 
     let known = ledger.by_id(id).await?.map(|seen| seen.state);
     if let Some(state) = known.as_ref().filter(|state| state.network.phase != Phase::Released) {
         let name = &state.network.spec.name;
-        return Err(Error::invalid(format!("this ledger has not lost {id}; see `vpcward status {name}`")).into());
+        return Err(Error::invalid(format!(
+            "this ledger has not lost {id}; see `vpcward status {name}`"
+        ))
+        .into());
     }
     let region = match &known {
         Some(state) => state.network.region.clone(),
         None => context.aws.default_region()?,
     };
     let cloud = context.aws.region(&region);
-    let place = Place { id: id.clone(), ledger: ledger.id().await?, account: cloud.account().await?, region };
+    let place = Place {
+        id: id.clone(),
+        ledger: ledger.id().await?,
+        account: cloud.account().await?,
+        region,
+    };
     let tagged = cloud.list_all(&Kind::ALL, Query::Tag(tags::ID, id.as_str())).await?;
     let (mut network, slots) = rebuild(place, &tagged, &cloud.zones().await?, context.now())?;
 
     let name = network.spec.name.clone();
     let seen = ledger.by_name(&name).await?;
     let last = seen.as_ref().map(|seen| &seen.state.network);
-    if let Some(other) = last.filter(|last| last.id != *id && (known.is_some() || !last.phase.is_over())) {
-        let message = format!("in this ledger the name {name} has passed to {}; recover {id} into another", other.id);
+    if let Some(other) =
+        last.filter(|last| last.id != *id && (known.is_some() || !last.phase.is_over()))
+    {
+        let message = format!(
+            "in this ledger the name {name} has passed to {}; recover {id} into another",
+            other.id
+        );
         return Err(Error::blocked(message).into());
     }
     if let Some(state) = &known {
@@ -42,7 +55,9 @@ pub(super) async fn run(backend: &Backend, id: &NetworkId, console: Console) -> 
         network = Network { phase: Phase::Building, teardown: None, ..state.network.clone() };
     } else {
         ledger.restore_slots(id, &slots).await?;
-        note("Tags do not hold the spec's `tags`, `protect` or `teardown`. Run `up` with your spec to restore them.");
+        note(
+            "Tags do not hold the spec's `tags`, `protect` or `teardown`. Run `up` with your spec to restore them.",
+        );
     }
     let run = Run::instant(Action::Recover, known.as_ref().map(|state| &state.run), context.now());
     ledger.accept(seen.as_ref(), &network, &run).await?;

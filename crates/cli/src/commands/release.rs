@@ -13,15 +13,27 @@ use crate::{
     console::{Console, confirm},
 };
 
-pub(super) async fn run(backend: &Backend, name: &Name, keep_tags: bool, yes: bool, console: Console) -> Done {
+pub(super) async fn run(
+    backend: &Backend,
+    name: &Name,
+    keep_tags: bool,
+    yes: bool,
+    console: Console,
+) -> Done {
     let context = &backend.context;
     let seen = backend.network(name).await?;
     let state = &seen.state;
     if state.network.phase == Phase::Deleted {
-        return Err(Error::invalid(format!("{name} has been deleted; there is nothing to release")).into());
+        return Err(Error::invalid(format!(
+            "{name} has been deleted; there is nothing to release"
+        ))
+        .into());
     }
     if context.is_held(state).await? {
-        return Err(Error::superseded(format!("a run of {name} is going on; release it when that has ended")).into());
+        return Err(Error::superseded(format!(
+            "a run of {name} is going on; release it when that has ended"
+        ))
+        .into());
     }
     let cloud = context.aws.region(&state.network.region);
     state.network.check_account(&cloud.account().await?)?;
@@ -30,16 +42,21 @@ pub(super) async fn run(backend: &Backend, name: &Name, keep_tags: bool, yes: bo
     // same command finishes it.
     if state.network.phase != Phase::Released {
         if !yes {
-            confirm(&format!("Stop managing {name}, and leave its resources standing and billing?"))?;
+            confirm(&format!(
+                "Stop managing {name}, and leave its resources standing and billing?"
+            ))?;
         }
         let network = Network { phase: Phase::Released, ..state.network.clone() };
         let run = Run::instant(Action::Release, Some(&state.run), context.now());
         context.ledger.accept(Some(&seen), &network, &run).await?;
     }
     if !keep_tags {
-        for resource in cloud.list_all(&Kind::ALL, Query::Tag(tags::ID, state.network.id.as_str())).await? {
+        for resource in
+            cloud.list_all(&Kind::ALL, Query::Tag(tags::ID, state.network.id.as_str())).await?
+        {
             if !resource.life.is_over() && state.slot_of(&resource.id, &resource.tags).is_some() {
-                let ours: Vec<&String> = resource.tags.keys().filter(|key| key.starts_with(tags::PREFIX)).collect();
+                let ours: Vec<&String> =
+                    resource.tags.keys().filter(|key| key.starts_with(tags::PREFIX)).collect();
                 cloud.untag(&resource.id, &ours).await?;
             }
         }

@@ -15,15 +15,21 @@ use crate::{
 
 pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Console) -> Done {
     match command {
-        SandboxCommand::Serve { port, speed } => serve(Sandbox::open(&options.state, *speed)?, *port, console).await,
+        SandboxCommand::Serve { port, speed } => {
+            serve(Sandbox::open(&options.state, *speed)?, *port, console).await
+        }
     }
 }
 
 async fn serve(sandbox: Sandbox, port: u16, console: Console) -> Done {
-    let cannot = |error| Error::failed(format!("cannot listen on 127.0.0.1:{port}: {error}; try another --port"));
+    let cannot = |error| {
+        Error::failed(format!("cannot listen on 127.0.0.1:{port}: {error}; try another --port"))
+    };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(cannot)?;
     let endpoint = format!("http://{}", listener.local_addr().map_err(cannot)?);
-    let exports = format!("export AWS_ENDPOINT_URL={endpoint} AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox");
+    let exports = format!(
+        "export AWS_ENDPOINT_URL={endpoint} AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox"
+    );
     console.result(&json!({ "endpoint": endpoint }), exports)?;
     note(format_args!("Serving the sandbox at {endpoint}. Ctrl-C stops it."));
 

@@ -75,7 +75,8 @@ struct Held {
 
 impl Status {
     pub(super) async fn of(context: &Context, state: State) -> Result<Self, Error> {
-        let held = |slot: &Slot| Some(Held { slot: slot.clone(), id: state.resource(slot)?.clone() });
+        let held =
+            |slot: &Slot| Some(Held { slot: slot.clone(), id: state.resource(slot)?.clone() });
         Ok(Self {
             summary: Summary::of(context, &state).await?,
             warnings: state.warnings(),
@@ -114,7 +115,8 @@ impl fmt::Display for Status {
             writeln!(f, "\nConditions\n{}", render::table(rows))?;
         }
         if !self.resources.is_empty() {
-            let rows = self.resources.iter().map(|held| [held.slot.to_string(), held.id.to_string()]);
+            let rows =
+                self.resources.iter().map(|held| [held.slot.to_string(), held.id.to_string()]);
             writeln!(f, "\nResources\n{}", render::table(rows))?;
         }
         self.receipt.iter().try_for_each(|receipt| writeln!(f, "\n{}", render::receipt(receipt)))

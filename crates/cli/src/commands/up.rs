@@ -19,12 +19,17 @@ pub(super) async fn run(backend: &Backend, spec: Spec, yes: bool, console: Conso
     let mut limits = Limits::default();
 
     let seen = context.ledger.by_name(&name).await?;
-    if let Some(state) = seen.map(|seen| seen.state).filter(|state| !state.network.phase.is_over()) {
+    if let Some(state) = seen.map(|seen| seen.state).filter(|state| !state.network.phase.is_over())
+    {
         let zones = context.aws.region(&state.network.region).zones().await?;
         let (_, removals) = state.replan(spec.clone(), &zones, context.now())?;
         if !removals.is_empty() {
             note(format_args!("This spec removes from {name}:"));
-            note(render::table(removals.iter().map(|slot| [slot.to_string(), render::or_blank(state.resource(slot))])));
+            note(render::table(
+                removals
+                    .iter()
+                    .map(|slot| [slot.to_string(), render::or_blank(state.resource(slot))]),
+            ));
             if !yes {
                 confirm("Remove these?")?;
             }

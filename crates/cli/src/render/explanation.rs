@@ -58,19 +58,24 @@ impl fmt::Display for Explanation {
         let leaving = blockers.iter().filter(|blocker| blocker.fate == Fate::Leaving).count();
         match blockers.len() - leaving {
             0 if leaving == 0 => writeln!(f, "\nNothing keeps it from being deleted.")?,
-            stay => writeln!(f, "\nTo be removed by somebody: {stay}. Going by themselves: {leaving}.")?,
+            stay => {
+                writeln!(f, "\nTo be removed by somebody: {stay}. Going by themselves: {leaving}.")?; }
         }
         for blocker in blockers.iter().filter(|blocker| is_manual(blocker)) {
             writeln!(f, "No command is known for {blocker}: see to it first.")?;
         }
-        writeln!(f, "These commands delete all of it for good, in an order that works. None has been run.")?;
+        writeln!(
+            f,
+            "These commands delete all of it for good, in an order that works. None has been run."
+        )?;
         self.steps().try_for_each(|step| writeln!(f, "{step}"))
     }
 }
 
 fn tree(f: &mut fmt::Formatter<'_>, blockers: &[Blocker], indent: &str) -> fmt::Result {
     for (index, blocker) in blockers.iter().enumerate() {
-        let (twig, stem) = if index + 1 == blockers.len() { ("└─", "   ") } else { ("├─", "│  ") };
+        let (twig, stem) =
+            if index + 1 == blockers.len() { ("└─", "   ") } else { ("├─", "│  ") };
         let Blocker { kind, label, owner, .. } = blocker;
         write!(f, "{indent}{twig} {kind} {label}")?;
         match blocker.fate {

@@ -15,7 +15,7 @@ use vpcward_model::{
 pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).add_rows(rows);
-    table.column_iter_mut().for_each(|column| drop(column.set_padding((2, 0))));
+    for column in table.column_iter_mut() { column.set_padding((2, 0)); }
     table.trim_fmt()
 }
 
@@ -26,11 +26,18 @@ pub(crate) fn or_blank(value: Option<impl Display>) -> String {
 pub(crate) fn outputs(outputs: &Outputs) -> String {
     let row = |cells: [&dyn Display; 4]| cells.map(ToString::to_string);
     let mut rows = vec![row([&"VPC", &outputs.vpc_id, &outputs.region, &outputs.cidr])];
-    rows.extend(outputs.internet_gateway_id.iter().map(|id| row([&"internet gateway", id, &"", &""])));
+    rows.extend(
+        outputs.internet_gateway_id.iter().map(|id| row([&"internet gateway", id, &"", &""])),
+    );
     rows.extend(outputs.subnets.iter().map(|s| row([&s.name, &s.id, &s.zone, &s.cidr])));
     for nat in &outputs.nat_gateways {
         let zone = outputs.subnets.iter().find(|subnet| subnet.zone_id == nat.zone_id);
-        rows.push(row([&"NAT gateway", &nat.id, &or_blank(zone.map(|subnet| &subnet.zone)), &nat.public_ip]));
+        rows.push(row([
+            &"NAT gateway",
+            &nat.id,
+            &or_blank(zone.map(|subnet| &subnet.zone)),
+            &nat.public_ip,
+        ]));
     }
     table(rows)
 }
@@ -45,7 +52,10 @@ pub(crate) fn receipt(receipt: &Receipt) -> String {
             format!("{name} ({id}) is deleted. All of it was seen gone at {at:.0}."),
             ["Deleted", "Leftovers removed", "Kept"],
         ),
-        None => (format!("Tearing down {name} ({id}):"), ["To delete", "Leftovers to remove", "To keep"]),
+        None => (
+            format!("Tearing down {name} ({id}):"),
+            ["To delete", "Leftovers to remove", "To keep"],
+        ),
     };
     let lines = |lines: &[Line]| {
         let line = |l: &Line| format!("  {} {}\n      {}; {}", l.kind, l.id, l.owner, l.why);

@@ -59,7 +59,13 @@ impl Network {
 
 impl Run {
     /// A run that takes the lease after `last`.
-    pub fn after(last: Option<&Self>, id: RunId, action: Action, started_at: Timestamp, now: Timestamp) -> Self {
+    pub fn after(
+        last: Option<&Self>,
+        id: RunId,
+        action: Action,
+        started_at: Timestamp,
+        now: Timestamp,
+    ) -> Self {
         let fence = last.map_or(0, |last| last.fence) + 1;
         Self { id, action, fence, started_at, accepted_at: now, ended_at: None, error: None }
     }

@@ -1,0 +1,224 @@
+//! A simulated account with a ledger and a runner, on tokio's paused clock.
+//!
+//! The checks here read the simulator's own state and call log, never the ledger.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
+use aws_smithy_async::rt::sleep::TokioSleep;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::time::{Instant, sleep};
+use vpcward_cloud::Aws;
+use vpcward_functions::{Clock, Report, Step};
+use vpcward_ledger::Ledger;
+use vpcward_local::{Locks, Machine, Runner};
+use vpcward_model::{Error, outputs::Outputs, receipt::Receipt, record::State, spec::Role};
+use vpcward_sim::{Call, Egress, Item, Kind, Settings, Simulator};
+
+use crate::FaultyStore;
+
+/// The region of whatever names none.
+pub const REGION: &str = "eu-west-1";
+
+/// A simulated account with a ledger and a runner.
+pub struct World {
+    /// The account.
+    pub sim: Simulator,
+    /// What holds the ledger.
+    pub store: Arc<FaultyStore>,
+    runner: Runner,
+    reports: Arc<Mutex<Vec<Report>>>,
+    _locks: TempDir,
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::with(|_| {})
+    }
+}
+
+impl World {
+    /// An empty account with these settings.
+    pub fn with(change: impl FnOnce(&mut Settings)) -> Self {
+        let (origin, start): (Timestamp, _) =
+            ("2030-01-01T00:00:00Z".parse().unwrap(), Instant::now());
+        let clock: Clock = Arc::new(move || origin + start.elapsed());
+        let mut settings = Settings::default();
+        change(&mut settings);
+        Self::on(Simulator::new(settings, Arc::clone(&clock)), Arc::default(), clock)
+    }
+
+    /// The same account, seen through an empty ledger.
+    #[must_use]
+    pub fn with_another_ledger(&self) -> Self {
+        Self::on(self.sim.clone(), Arc::default(), Arc::clone(&self.runner.context().clock))
+    }
+
+    /// The same account and ledger, with nothing remembered in memory.
+    #[must_use]
+    pub fn in_another_process(&self) -> Self {
+        Self::on(
+            self.sim.clone(),
+            Arc::clone(&self.store),
+            Arc::clone(&self.runner.context().clock),
+        )
+    }
+
+    fn on(sim: Simulator, store: Arc<FaultyStore>, clock: Clock) -> Self {
+        let config = SdkConfig::builder()
+            .behavior_version(BehaviorVersion::latest())
+            .region(Region::new(REGION))
+            .credentials_provider(SharedCredentialsProvider::new(Credentials::new(
+                "a", "b", None, None, "test",
+            )))
+            .sleep_impl(TokioSleep::new())
+            .http_client(sim.http_client())
+            .build();
+        let locks = tempfile::tempdir().unwrap();
+        let runner = Runner::new(
+            Aws::new(&config),
+            Ledger::new(store.clone()),
+            Locks::new(locks.path()),
+            clock,
+        );
+        Self { sim, store, runner, reports: Arc::default(), _locks: locks }
+    }
+
+    /// The virtual time.
+    pub fn now(&self) -> Timestamp {
+        self.runner.context().now()
+    }
+
+    /// Runs a machine on any input.
+    pub async fn run(&self, machine: Machine, input: Value) -> Result<Value, Error> {
+        let reports = Arc::clone(&self.reports);
+        let progress =
+            Arc::new(move |report: &Report| reports.lock().unwrap().push(report.clone()));
+        self.runner.run(machine, input, progress).await
+    }
+
+    /// Runs `up`, and holds a success against the truth at that very moment.
+    pub async fn up(&self, spec: Value) -> Result<Outputs, Error> {
+        let outputs = serde_json::from_value(self.run(Machine::Up, spec).await?).unwrap();
+        self.assert_works(&outputs);
+        Ok(outputs)
+    }
+
+    /// Runs `down`.
+    pub async fn down(&self, name: &str) -> Result<Receipt, Error> {
+        Ok(serde_json::from_value(self.run(Machine::Down, json!({ "name": name })).await?).unwrap())
+    }
+
+    /// Builds `blue` with every default: three zones, and a NAT gateway in each.
+    pub async fn blue(&self) -> Outputs {
+        self.up(json!({"name": "blue"})).await.unwrap()
+    }
+
+    /// Invokes one step, as a stale or redriven execution would.
+    pub async fn invoke(&self, step: Step, state: Value) -> Result<Value, Error> {
+        step.invoke(self.runner.context(), state).await
+    }
+
+    /// Drops `run`, as a killed process would, as soon as `is_time` holds.
+    pub async fn kill<T: std::fmt::Debug>(
+        &self,
+        run: impl Future<Output = T>,
+        is_time: impl Fn() -> bool,
+    ) {
+        tokio::select! {
+            result = run => panic!("the run ended before it could be killed: {result:?}"),
+            () = self.until(is_time) => {}
+        }
+    }
+
+    /// Waits until `condition` holds, which it must within a simulated day.
+    pub async fn until(&self, condition: impl Fn() -> bool) {
+        let start = Instant::now();
+        while !condition() {
+            assert!(start.elapsed() < Duration::from_hours(24), "it never happened");
+            // Finer than a call's latency at first, so that a run can be caught between two calls.
+            sleep(Duration::from_millis(25).max(start.elapsed() / 400)).await;
+        }
+    }
+
+    /// What the ledger holds.
+    pub async fn state(&self, name: &str) -> Option<State> {
+        let seen = self.runner.context().ledger.by_name(&name.parse().unwrap()).await;
+        seen.unwrap().map(|seen| seen.state)
+    }
+
+    /// Whether any step has reported this text.
+    pub fn has_reported(&self, text: &str) -> bool {
+        self.reports.lock().unwrap().iter().any(|report| report.message.contains(text))
+    }
+
+    /// The calls of one action, refused ones included.
+    pub fn calls(&self, action: &str) -> Vec<Call> {
+        self.sim.calls().into_iter().filter(|call| call.action == action).collect()
+    }
+
+    /// The calls that asked for a change.
+    pub fn writes(&self) -> Vec<Call> {
+        self.sim.calls().into_iter().filter(Call::is_write).collect()
+    }
+
+    /// What truly exists of one kind.
+    pub fn all(&self, kind: Kind) -> Vec<Item> {
+        self.sim.inventory().into_iter().filter(|item| item.kind == kind).collect()
+    }
+
+    /// Makes a call as a person in the console would.
+    pub fn act(&self, action: &str, params: &[(&str, &str)]) {
+        self.sim.act(REGION, action, params).unwrap();
+    }
+
+    /// Creates something as a person in the console would, and returns its id.
+    pub fn create(&self, action: &str, params: &[(&str, &str)]) -> String {
+        self.sim.create(REGION, action, params).unwrap()
+    }
+
+    /// Traffic from every subnet takes the path that `outputs` claims, and no call was careless.
+    pub fn assert_works(&self, outputs: &Outputs) {
+        for subnet in &outputs.subnets {
+            let own = outputs.nat_gateways.iter().find(|nat| nat.zone_id == subnet.zone_id);
+            let expected = match (subnet.role, own.or(outputs.nat_gateways.first())) {
+                (Role::Public, _) => Egress::Internet,
+                (Role::Private, None) => Egress::None,
+                (Role::Private, Some(nat)) => Egress::Nat {
+                    gateway: nat.id.to_string(),
+                    zone_id: nat.zone_id.to_string(),
+                    public_ip: nat.public_ip.clone(),
+                },
+            };
+            assert_eq!(self.sim.egress(subnet.id.as_str()), expected, "{}", subnet.name);
+        }
+        assert_eq!(self.sim.violations(), []);
+    }
+
+    /// The account holds the resources in `outputs`, and no others that vpcward can make.
+    pub fn assert_holds_exactly(&self, outputs: &Outputs) {
+        let subnets = outputs.subnets.iter().flat_map(|s| [&s.id, &s.route_table_id]);
+        let gateways = outputs.nat_gateways.iter().flat_map(|nat| [&nat.id, &nat.allocation_id]);
+        let all =
+            subnets.chain(gateways).chain(&outputs.internet_gateway_id).chain([&outputs.vpc_id]);
+        let expected: std::collections::BTreeSet<String> = all.map(ToString::to_string).collect();
+
+        let items =
+            self.sim.inventory().into_iter().filter(|item| item.kind != Kind::NetworkInterface);
+        assert_eq!(items.map(|item| item.id).collect::<std::collections::BTreeSet<_>>(), expected);
+    }
+
+    /// The account is empty, and stays so while any call that is still under way lands.
+    pub async fn assert_empty(&self) {
+        assert_eq!(self.sim.inventory(), []);
+        sleep(Duration::from_hours(1)).await;
+        assert_eq!(self.sim.inventory(), []);
+        assert_eq!(self.sim.violations(), []);
+    }
+}
