@@ -1,4 +1,25 @@
-//! Reads the files that users have.
+//! Reads the files that users have: our own spec, eksctl's and those of Cluster API Provider AWS.
+//!
+//! Bytes become text (`encoding`), text becomes trees whose scalars are still as written (`yaml`),
+//! and the one document that describes a network (`documents`) is turned into a spec's JSON by the
+//! module of its format. `docs/importing.md` is the reference.
+
+mod capa;
+mod documents;
+mod draft;
+mod eksctl;
+mod encoding;
+mod field;
+mod native;
+mod node;
+mod reader;
+mod section;
+mod template;
+mod yaml;
+
+use std::fmt::Display;
+
+use documents::Format;
 
 use crate::{Error, spec::Spec};
 
@@ -12,15 +33,27 @@ pub struct Imported {
 }
 
 /// Reads a file's bytes. `env` looks up the variables of a template.
-pub fn read(bytes: &[u8], _env: &dyn Fn(&str) -> Option<String>) -> Result<Imported, Error> {
-    let json = serde_saphyr::from_slice(bytes).map_err(|e| Error::invalid(e.to_string()))?;
-    Ok(Imported { spec: Spec::from_json(&json)?, warnings: Vec::new() })
+pub fn read(bytes: &[u8], env: &dyn Fn(&str) -> Option<String>) -> Result<Imported, Error> {
+    let documents = yaml::parse(&encoding::decode(bytes)?)?;
+    let objects = documents::objects(&documents)?;
+    match documents::network(&objects)? {
+        (Format::Native, root) => Ok(Imported { spec: native::read(root)?, warnings: Vec::new() }),
+        (Format::Eksctl, root) => eksctl::read(root),
+        (Format::Capa, root) => capa::read(root, &objects, env),
+    }
 }
 
-/// The largest file that is read.
-pub const MAX_BYTES: usize = 8 << 20;
-
-/// A spec as YAML.
-pub fn to_yaml(spec: &Spec) -> Result<String, Error> {
-    serde_saphyr::to_string(spec).map_err(|error| Error::failed(error.to_string()))
+fn invalid_at(line: usize, message: impl Display) -> Error {
+    Error::invalid(format!("line {line}: {message}"))
 }
+
+/// Text from the file, made short and safe for a terminal.
+fn printable(text: &str) -> String {
+    const SHOWN_CHARS: usize = 130;
+    let mut chars = text.chars();
+    let shown: String = chars.by_ref().take(SHOWN_CHARS).collect();
+    format!("{}{}", shown.escape_debug(), if chars.next().is_some() { "..." } else { "" })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,95 @@
+//! Which cluster, and which account, a CAPA object stands for.
+
+use crate::import::{documents, draft::Draft, field::Field, node::Node, reader::Reader};
+
+/// From this length on, CAPA replaces its default name with a hash.
+const HASHED_NAME_BYTES: usize = 100;
+
+fn of_kind<'a>(objects: &[&'a Node], kind: &str) -> impl Iterator<Item = Field<'a>> {
+    let found = objects.iter().filter(move |object| documents::kind(object) == Some(kind));
+    found.map(|object| Field::root(object))
+}
+
+fn metadata<'a>(object: &Field<'a>, key: &str) -> Field<'a> {
+    object.get("metadata").get(key)
+}
+
+/// Where the cluster's name is: in the `Cluster` that refers to `object`, else in its label, else
+/// in its own name.
+pub(super) fn cluster_name<'a>(
+    reader: &Reader,
+    object: &Field<'a>,
+    objects: &[&'a Node],
+) -> Field<'a> {
+    let same = |a: &Field, b: &Field| reader.peek(a) == reader.peek(b);
+    let (name, namespace) = (metadata(object, "name"), metadata(object, "namespace"));
+    let owner = of_kind(objects, "Cluster").find(|cluster| {
+        let theirs = metadata(cluster, "namespace");
+        let refers = ["infrastructureRef", "controlPlaneRef"].iter().any(|key| {
+            let target = cluster.get("spec").get(key);
+            same(&target.get("kind"), &object.get("kind")) && same(&target.get("name"), &name)
+        });
+        refers && (!theirs.is_given() || !namespace.is_given() || same(&theirs, &namespace))
+    });
+    let label = metadata(object, "labels").get("cluster.x-k8s.io/cluster-name");
+    let owner_name = owner.map(|cluster| metadata(&cluster, "name"));
+    owner_name.into_iter().chain([label]).find(Field::is_given).unwrap_or(name)
+}
+
+/// Sets `cluster` to the name that EKS will know a managed control plane by.
+pub(super) fn eks_name(reader: &mut Reader, draft: &mut Draft, object: &Field) {
+    let given = object.get("spec").get("eksClusterName");
+    if given.is_given() && reader.peek(&given).is_none_or(|text| !text.is_empty()) {
+        draft.set("cluster", &given, reader.text(&given));
+        return;
+    }
+    let (name, namespace) = (metadata(object, "name"), metadata(object, "namespace"));
+    let prefix = reader.optional(&namespace);
+    let Some(suffix) = reader.required(&name, "the control plane's name") else { return };
+    let default =
+        format!("{}_{}", prefix.as_deref().unwrap_or("default"), suffix.replace('.', "_"));
+    if default.len() >= HASHED_NAME_BYTES {
+        reader
+            .refuse(&given, "CAPA would hash a default this long; expected the EKS cluster's name");
+    } else if prefix.is_none() {
+        let default = default.escape_debug();
+        let what = format!(
+            "is not set, so the EKS cluster is taken to be `{default}`; set it, or \
+             `spec.eksClusterName`, if the object goes to another namespace"
+        );
+        reader.warn(&namespace, what);
+    }
+    draft.set("cluster", &name, Some(default));
+}
+
+/// Pins the account that the identity names, so that the network cannot be built in another.
+pub(super) fn account(
+    reader: &mut Reader,
+    draft: &mut Draft,
+    reference: &Field,
+    objects: &[&Node],
+) {
+    const ROLE: &str = "AWSClusterRoleIdentity";
+    if reader.map(reference).is_empty() {
+        return;
+    }
+    let kind = reader.required(&reference.get("kind"), "the identity's kind");
+    if kind.as_deref() != Some(ROLE) {
+        reader.warn(reference, "is ignored: the network goes to the account that vpcward runs in");
+        return;
+    }
+    let name = reference.get("name");
+    let wanted = reader.peek(&name);
+    let found = of_kind(objects, ROLE).find(|role| reader.peek(&metadata(role, "name")) == wanted);
+    let Some(identity) = found else {
+        let why = format!("the role may be in another account; expected its `{ROLE}` in the file");
+        reader.refuse(&name, why);
+        return;
+    };
+    let arn = identity.get("spec").get("roleARN");
+    let Some(text) = reader.required(&arn, "a role's ARN") else { return };
+    match text.split(':').collect::<Vec<_>>()[..] {
+        ["arn", _, "iam", "", account, _] => draft.set("account", &arn, Some(account)),
+        _ => reader.refuse(&arn, "expected an ARN such as arn:aws:iam::123456789012:role/capa"),
+    }
+}

@@ -1,0 +1,162 @@
+use serde_json::json;
+
+use super::{assert_reads, assert_refused, import};
+
+/// `spec` is on line 4.
+fn cluster(spec: &str) -> String {
+    format!(
+        "apiVersion: infrastructure.cluster.x-k8s.io/v1beta2\nkind: AWSCluster\n\
+         metadata: {{name: a}}\nspec: {spec}\n"
+    )
+}
+
+fn control_plane(metadata: &str, spec: &str) -> String {
+    format!(
+        "apiVersion: controlplane.cluster.x-k8s.io/v1beta2\nkind: AWSManagedControlPlane\n\
+         metadata: {metadata}\nspec: {spec}\n"
+    )
+}
+
+fn subnets(list: &str) -> String {
+    cluster(&format!("{{network: {{subnets: [{list}]}}}}"))
+}
+
+#[test]
+fn the_example_reads_with_no_variable_set() {
+    let expected = json!({"name": "amber", "region": "eu-west-1", "cidr": "10.30.0.0/16",
+        "zones": 2, "tags": {"team": "platform"}});
+    let warnings = assert_reads(include_str!("../../../../../examples/capa.yaml"), &expected);
+    assert_eq!(warnings, [""; 0]);
+}
+
+#[test]
+fn variables_are_filled_in_as_text() {
+    let spec = "\n  sshKeyName: ${UNUSED}\n  additionalTags:\n    k/${A}: ${YAML}\n    \
+                b: ${EMPTY:-x}-${NONE:=${A}}\n    c: $${A} $A\n    d: ${NONE:=\"\"}";
+    let variables = [("A", "007"), ("EMPTY", ""), ("YAML", "{x: ${A}} # y")];
+    let tags = import(cluster(spec), &variables).unwrap().spec.tags;
+    assert_eq!(
+        json!(tags),
+        json!({"k/007": "{x: ${A}} # y", "b": "x-007", "c": "${A} $A", "d": ""})
+    );
+}
+
+#[test]
+fn every_unset_variable_that_is_needed_is_named() {
+    let spec = "{region: '${R}', sshKeyName: '${KEY}', network: {subnets: \
+                [{availabilityZone: '${R}${Z}', isPublic: '${P}'}]}}";
+    assert_eq!(
+        import(cluster(spec), &[]).unwrap_err().message,
+        "the file needs variables that are not set: P (for `spec.network.subnets[0].isPublic`), \
+         R (for `spec.region`), Z (for `spec.network.subnets[0].availabilityZone`); set them in \
+         the environment"
+    );
+}
+
+#[test]
+fn a_malformed_variable_or_an_empty_region_is_refused() {
+    for text in ["${A", "${}", "${A/x/y}"] {
+        assert_refused(cluster(&format!("{{region: '{text}'}}")), &[text, "`${VAR:-default}`"]);
+    }
+    assert_refused(cluster("{region: '${R:-}'}"), &["`spec.region` cannot be \"\""]);
+}
+
+#[test]
+fn the_name_comes_from_the_owning_cluster_then_the_label_then_the_object() {
+    let owner = |target: &str| {
+        format!(
+            "---\nkind: Cluster\nmetadata: {{name: owner}}\n\
+             spec: {{infrastructureRef: {{kind: AWSCluster, name: {target}}}}}"
+        )
+    };
+    let labelled =
+        cluster("{}").replace("name: a", "name: a, labels: {cluster.x-k8s.io/cluster-name: label}");
+    assert_reads(labelled.clone() + &owner("a"), &json!({"name": "owner"}));
+    assert_reads(labelled + &owner("other"), &json!({"name": "label"}));
+    assert_reads(cluster("{}").replace("v1beta2", "v1beta1"), &json!({"name": "a"}));
+}
+
+#[test]
+fn a_control_plane_gets_its_eks_name_or_capas_default() {
+    let named = control_plane("{name: a}", "{eksClusterName: prod}");
+    assert_reads(named, &json!({"name": "a", "cluster": "prod"}));
+    let metadata = "{name: a.cp, namespace: ns, labels: {cluster.x-k8s.io/cluster-name: a}}";
+    assert_reads(control_plane(metadata, "{}"), &json!({"name": "a", "cluster": "ns_a_cp"}));
+    let expected = json!({"name": "a", "cluster": "default_a"});
+    let warnings = assert_reads(control_plane("{name: a}", "{}"), &expected);
+    assert!(warnings[0].contains("`metadata.namespace` is not set"), "{warnings:?}");
+    let long = control_plane(&format!("{{name: {}}}", "a".repeat(92)), "{}");
+    assert_refused(long, &["`spec.eksClusterName` is required"]);
+}
+
+#[test]
+fn a_subnets_id_is_its_name_unless_the_subnet_exists() {
+    let file = subnets(
+        "{id: subnet-a, availabilityZone: z, cidrBlock: 10.0.0.0/24, tags: {v: 1.10}}, \
+         {availabilityZone: z, isPublic: 'true'}",
+    );
+    let expected = json!({"name": "a", "subnets": [
+        {"name": "subnet-a", "zone": "z", "role": "private", "cidr": "10.0.0.0/24",
+            "tags": {"v": "1.10"}},
+        {"zone": "z", "role": "public"},
+    ]});
+    assert_reads(file, &expected);
+    for entry in ["id: subnet-0123abcd", "id: subnet-0123456789abcdef0", "resourceID: subnet-1"] {
+        assert_refused(subnets(&format!("{{{entry}, availabilityZone: z}}")), &["existing"]);
+    }
+}
+
+#[test]
+fn the_default_zone_limit_stays_a_ceiling() {
+    let limit =
+        |n: u8| cluster(&format!("{{network: {{vpc: {{availabilityZoneUsageLimit: {n}}}}}}}"));
+    assert_reads(limit(3), &json!({"name": "a"}));
+    assert_reads(limit(1), &json!({"name": "a", "zones": 1}));
+    assert_refused(limit(0), &["`spec.network.vpc.availabilityZoneUsageLimit` cannot be 0"]);
+}
+
+#[test]
+fn vpc_tags_join_the_additional_ones_with_a_warning() {
+    let file = cluster("{additionalTags: {a: 1, b: 1}, network: {vpc: {tags: {b: 2}}}}");
+    let warnings = assert_reads(file, &json!({"name": "a", "tags": {"a": "1", "b": "2"}}));
+    assert!(warnings[0].contains("`spec.network.vpc.tags` go on every resource"), "{warnings:?}");
+    assert_refused(cluster("{additionalTags: {'aws:x': y}}"), &["spec.additionalTags", "aws:x"]);
+}
+
+#[test]
+fn a_role_identity_pins_the_account() {
+    let file = cluster("{identityRef: {kind: AWSClusterRoleIdentity, name: r}}");
+    assert_refused(&file, &["`spec.identityRef.name` cannot be \"r\""]);
+    let identity = "---\nkind: AWSClusterRoleIdentity\nmetadata: {name: r}\n\
+                    spec: {roleARN: 'arn:aws:iam::012345678901:role/capa'}";
+    assert_reads(file + identity, &json!({"name": "a", "account": "012345678901"}));
+}
+
+#[test]
+fn what_is_unsupported_is_refused_before_variables_are_asked_for() {
+    let file = cluster("{region: '${R}', network: {vpc: {id: '${VPC}', ipv6: {}}}}");
+    assert_refused(
+        file,
+        &["`spec.network.vpc.id` cannot be \"${VPC}\"", "`spec.network.vpc.ipv6`"],
+    );
+    assert_reads(cluster("{network: {vpc: {id: '${VPC:-}'}}}"), &json!({"name": "a"}));
+    assert_refused(cluster("{secondaryCidrBlock: 100.64.0.0/16}"), &["secondary ranges"]);
+    assert_refused(subnets("{availabilityZone: us-west-2-lax-1a}"), &["Local Zones"]);
+    let annotated = "name: a, annotations: {aws.giantswarm.io/vpc-mode: private}";
+    assert_refused(cluster("{}").replace("name: a", annotated), &["VPC endpoints"]);
+}
+
+#[test]
+fn outdated_misspelt_and_misplaced_keys_are_refused() {
+    assert_refused(cluster("{networkSpec: {}}"), &["line 4", "outdated name of `network`"]);
+    assert_refused(cluster("{network: {vpc: {cidr: x}}}"), &["did you mean `cidrBlock`?"]);
+    assert_refused(cluster("{subnets: []}"), &["expected it under `spec.network`"]);
+}
+
+#[test]
+fn the_specs_rules_are_told_in_capas_keys() {
+    let outside = subnets("{availabilityZone: z, cidrBlock: 10.1.0.0/24}");
+    assert_refused(outside, &["line 4: `spec.network.subnets[0].cidrBlock` cannot be"]);
+    let stranded = subnets("{availabilityZone: y, isPublic: true}, {availabilityZone: z}");
+    assert_refused(stranded, &["`spec.network.subnets[1]` is private", "in the same zone"]);
+}

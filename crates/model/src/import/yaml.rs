@@ -1,0 +1,181 @@
+//! Parses YAML, and so JSON. The only module that knows the YAML library.
+//!
+//! It reads the parser's events, because through serde an unquoted `1.10` arrives as a float and
+//! its text is lost.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_saphyr::granit_parser::{Event, Parser, ScanError, Tag, options};
+
+use super::{
+    invalid_at,
+    node::{Node, Value},
+    printable,
+};
+use crate::Error;
+
+const MAX_DEPTH: usize = 64;
+/// These two count every copy that an anchor or an alias makes.
+const MAX_VALUES: usize = 500_000;
+const MAX_TEXT_MIB: usize = 32;
+
+/// The documents of a file, without the empty ones.
+pub(super) fn parse(source: &str) -> Result<Vec<Node>, Error> {
+    let mut tree = Tree::default();
+    for event in Parser::new_from_str_with_options(source, options! { emit_comments: false }) {
+        let (event, span) = event.map_err(|error| syntax_error(source, &error))?;
+        tree.take(event, span.start.line())?;
+    }
+    tree.documents.retain(|document| !matches!(document.value, Value::Null));
+    Ok(tree.documents)
+}
+
+fn syntax_error(source: &str, error: &ScanError) -> Error {
+    let (line, column) = (error.marker().line(), error.marker().col() + 1);
+    let text = source.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+    let hint = if text.contains("${") { "; put quotes around a value with a `${VAR}`" } else { "" };
+    let why = error.info().replace(char::is_control, " ");
+    Error::invalid(format!("line {line}, column {column}: not valid YAML or JSON: {why}{hint}"))
+}
+
+/// A list or a map whose end has not come yet. A map's children are its keys and values in turn.
+struct Open {
+    line: usize,
+    anchor: usize,
+    children: Vec<Node>,
+}
+
+#[derive(Default)]
+struct Tree {
+    documents: Vec<Node>,
+    open: Vec<Open>,
+    anchors: HashMap<usize, Node>,
+    spent: Spent,
+}
+
+impl Tree {
+    fn take(&mut self, event: Event, line: usize) -> Result<(), Error> {
+        if let Some(tag) = event.tag().filter(|tag| !is_understood(tag)) {
+            let tag = printable(&tag.original());
+            let why = "expected a value without it, or quotes around text that starts with `!`";
+            return Err(invalid_at(line, format!("the YAML tag `{tag}` is not supported: {why}")));
+        }
+        let depth = self.open.len();
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let quoted =
+                    !style.is_plain() || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                self.spent.add(value.len(), depth, line)?;
+                let value = match &*value {
+                    "" | "~" | "null" | "Null" | "NULL" if !quoted => Value::Null,
+                    _ => Value::Scalar { text: value.into_owned(), quoted },
+                };
+                self.attach(Node { line, value }, anchor_id)
+            }
+            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
+                self.open.push(Open { line, anchor: anchor_id, children: Vec::new() });
+                self.spent.add(0, depth, line)
+            }
+            Event::SequenceEnd { .. } => self.close(|items| Ok(Value::List(items))),
+            Event::MappingEnd { .. } => self.close(pair_up),
+            Event::Alias { anchor_id, .. } => {
+                let node = self.anchors.get(&anchor_id).ok_or_else(|| {
+                    invalid_at(line, "this alias is inside its own anchor: expected it afterwards")
+                })?;
+                self.spent.add_copy(node, depth, line)?;
+                self.attach(Node { line, value: node.value.clone() }, 0)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn close(&mut self, build: fn(Vec<Node>) -> Result<Value, Error>) -> Result<(), Error> {
+        let Some(Open { line, anchor, children }) = self.open.pop() else { return Ok(()) };
+        self.attach(Node { line, value: build(children)? }, anchor)
+    }
+
+    /// The parser numbers anchors from 1.
+    fn attach(&mut self, node: Node, anchor: usize) -> Result<(), Error> {
+        if anchor != 0 {
+            self.spent.add_copy(&node, 0, node.line)?;
+            self.anchors.insert(anchor, node.clone());
+        }
+        self.open.last_mut().map_or(&mut self.documents, |open| &mut open.children).push(node);
+        Ok(())
+    }
+}
+
+/// Other tags, such as `!Ref` and `!!binary`, make a value mean something other than its text.
+fn is_understood(tag: &Tag) -> bool {
+    ["str", "int", "float", "bool", "null", "seq", "map"]
+        .iter()
+        .any(|name| tag.is_yaml_core_schema_tag(name))
+        || tag.original() == "!!merge"
+}
+
+fn pair_up(children: Vec<Node>) -> Result<Value, Error> {
+    let (mut entries, mut merged) = (Vec::new(), Vec::new());
+    let mut lines = HashMap::new();
+    let mut children = children.into_iter();
+    while let (Some(key), Some(Node { value, .. })) = (children.next(), children.next()) {
+        let line = key.line;
+        let Value::Scalar { text, quoted } = key.value else {
+            return Err(invalid_at(line, "this key is not text: expected a word, or quotes"));
+        };
+        if let Some(first) = lines.insert(text.clone(), line) {
+            let key = printable(&text);
+            let why = format!("the key `{key}` is already on line {first}: expected it once");
+            return Err(invalid_at(line, why));
+        }
+        match value {
+            value if quoted || text != "<<" => entries.push((text, Node { line, value })),
+            Value::List(sources) => merged.extend(sources),
+            value => merged.push(Node { line, value }),
+        }
+    }
+    // A map's own keys win over merged ones, and earlier sources over later ones.
+    let mut taken: HashSet<String> = lines.into_keys().collect();
+    for source in merged {
+        let Value::Map(more) = source.value else {
+            let why = "`<<` cannot merge this: expected keys and values, or a list of such";
+            return Err(invalid_at(source.line, why));
+        };
+        entries.extend(more.into_iter().filter(|(key, _)| taken.insert(key.clone())));
+    }
+    Ok(Value::Map(entries))
+}
+
+/// How much of the limits a file has used. A copy is paid for before it is made.
+#[derive(Default)]
+struct Spent {
+    values: usize,
+    text_bytes: usize,
+}
+
+impl Spent {
+    fn add(&mut self, text_bytes: usize, depth: usize, line: usize) -> Result<(), Error> {
+        self.values += 1;
+        self.text_bytes += text_bytes;
+        if depth > MAX_DEPTH {
+            let why = format!("the nesting is too deep: expected at most {MAX_DEPTH} levels");
+            return Err(invalid_at(line, why));
+        }
+        if self.values > MAX_VALUES || self.text_bytes > MAX_TEXT_MIB << 20 {
+            let why = format!(
+                "the file is too large with its aliases expanded: expected at most {MAX_VALUES} \
+                 keys and values, and {MAX_TEXT_MIB} MiB of text"
+            );
+            return Err(invalid_at(line, why));
+        }
+        Ok(())
+    }
+
+    fn add_copy(&mut self, node: &Node, depth: usize, line: usize) -> Result<(), Error> {
+        self.add(node.text().map_or(0, str::len), depth, line)?;
+        for (key, value) in node.entries() {
+            self.add(key.len(), depth + 1, line)?;
+            self.add_copy(value, depth + 1, line)?;
+        }
+        node.items().iter().try_for_each(|item| self.add_copy(item, depth + 1, line))
+    }
+}
