@@ -32,10 +32,19 @@ pub(super) fn parse(source: &str) -> Result<Vec<Node>, Error> {
 
 fn syntax_error(source: &str, error: &ScanError) -> Error {
     let (line, column) = (error.marker().line(), error.marker().col() + 1);
-    let text = source.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-    let hint = if text.contains("${") { "; put quotes around a value with a `${VAR}`" } else { "" };
+    let hint = hint(source, line).unwrap_or_default();
     let why = error.info().replace(char::is_control, " ");
     Error::invalid(format!("line {line}, column {column}: not valid YAML or JSON: {why}{hint}"))
+}
+
+/// Causes that the parser's own words do not give away.
+fn hint(source: &str, line: usize) -> Option<String> {
+    // The parser stumbles only on a later line, and the character cannot be seen.
+    if let Some(index) = source.lines().take(line).position(|text| text.contains(":\u{a0}")) {
+        return Some(format!("; line {} has a no-break space after its colon", index + 1));
+    }
+    let (before, _) = source.lines().nth(line.checked_sub(1)?)?.split_once("${")?;
+    before.contains(['[', '{']).then(|| "; inside brackets, put quotes around `${VAR}`".to_owned())
 }
 
 /// A list or a map whose end has not come yet. A map's children are its keys and values in turn.
