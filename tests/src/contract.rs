@@ -165,7 +165,8 @@ async fn a_superseded_run_can_write_nothing(ledger: &Ledger) {
         ErrorKind::Superseded
     );
 
-    let (held, _) = ledger.lease(&network.id, new.fence).await.unwrap(); assert_eq!((held.run, Vec::from_iter(held.slots.into_values())), (new, vec![kept]));
+    let (held, _) = ledger.lease(&network.id, new.fence).await.unwrap();
+    assert_eq!((held.run, Vec::from_iter(held.slots.into_values())), (new, vec![kept]));
 }
 
 async fn of_two_copies_of_a_step_one_stores_its_intent(ledger: &Ledger) {

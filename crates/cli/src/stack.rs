@@ -90,7 +90,8 @@ impl Stack {
             match execution {
                 Ok(execution) => match &execution.status {
                     ExecutionStatus::Running | ExecutionStatus::PendingRedrive => {
-                        last_answer = Timestamp::now(); }
+                        last_answer = Timestamp::now();
+                    }
                     ExecutionStatus::Succeeded => {
                         return Ok(serde_json::from_str(execution.output().unwrap_or_default())
                             .unwrap_or_default());

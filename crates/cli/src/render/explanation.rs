@@ -59,7 +59,11 @@ impl fmt::Display for Explanation {
         match blockers.len() - leaving {
             0 if leaving == 0 => writeln!(f, "\nNothing keeps it from being deleted.")?,
             stay => {
-                writeln!(f, "\nTo be removed by somebody: {stay}. Going by themselves: {leaving}.")?; }
+                writeln!(
+                    f,
+                    "\nTo be removed by somebody: {stay}. Going by themselves: {leaving}."
+                )?;
+            }
         }
         for blocker in blockers.iter().filter(|blocker| is_manual(blocker)) {
             writeln!(f, "No command is known for {blocker}: see to it first.")?;

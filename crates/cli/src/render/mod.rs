@@ -15,7 +15,9 @@ use vpcward_model::{
 pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).add_rows(rows);
-    for column in table.column_iter_mut() { column.set_padding((2, 0)); }
+    for column in table.column_iter_mut() {
+        column.set_padding((2, 0));
+    }
     table.trim_fmt()
 }
 

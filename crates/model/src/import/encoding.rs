@@ -4,9 +4,11 @@ use super::invalid_at;
 use crate::Error;
 
 const MAX_MIB: usize = 8;
+/// The largest file that is read.
+pub const MAX_BYTES: usize = MAX_MIB << 20;
 
 pub(super) fn decode(bytes: &[u8]) -> Result<String, Error> {
-    if bytes.len() > MAX_MIB << 20 {
+    if bytes.len() > MAX_BYTES {
         let size = bytes.len();
         return Err(Error::invalid(format!(
             "the file has {size} bytes: expected at most {MAX_MIB} MiB"

@@ -20,6 +20,8 @@ mod yaml;
 use std::fmt::Display;
 
 use documents::Format;
+pub use encoding::MAX_BYTES;
+pub use yaml::to_yaml;
 
 use crate::{Error, spec::Spec};
 

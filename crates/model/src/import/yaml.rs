@@ -1,4 +1,4 @@
-//! Parses YAML, and so JSON. The only module that knows the YAML library.
+//! Parses YAML, and so JSON, and writes it. The only module that knows the YAML library.
 //!
 //! It reads the parser's events, because through serde an unquoted `1.10` arrives as a float and
 //! its text is lost.
@@ -12,7 +12,7 @@ use super::{
     node::{Node, Value},
     printable,
 };
-use crate::Error;
+use crate::{Error, spec::Spec};
 
 const MAX_DEPTH: usize = 64;
 /// These two count every copy that an anchor or an alias makes.
@@ -187,4 +187,10 @@ impl Spent {
         }
         node.items().iter().try_for_each(|item| self.add_copy(item, depth + 1, line))
     }
+}
+
+/// A spec as YAML that reads back as the same spec.
+pub fn to_yaml(spec: &Spec) -> Result<String, Error> {
+    serde_saphyr::to_string(spec)
+        .map_err(|error| Error::failed(format!("cannot write YAML: {error}")))
 }
