@@ -6,9 +6,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::cloud::{Actor, Cloud};
-use crate::ec2::{instances, interfaces, nat_gateways};
+use crate::ec2::{
+    endpoints, instances, interfaces, nat_gateways, transit_attachments, vpn_gateways,
+};
 use crate::inventory::Kind;
 use crate::wire::Request;
+use crate::{autoscaling, efs, eks};
 
 /// Something due at a later time. Each looks at the resource's state then, which may have moved on.
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,6 +33,17 @@ pub(crate) enum Event {
     InterfaceDetached(String),
     /// The interfaces of this owner, which is gone, follow it.
     InterfacesReleased(String),
+    EndpointAvailable(String),
+    EndpointDeleted(String),
+    TransitAttachmentSettled(String),
+    VpnGatewayDetached(String),
+    /// The time of creation tells the cluster from a later one of the same name.
+    ClusterActive {
+        name: String,
+        created: Timestamp,
+    },
+    ClusterDeleted(String),
+    MountTargetDeleted(String),
 }
 
 impl Event {
@@ -53,9 +67,21 @@ impl Event {
             Self::NatGatewayDeleted(id) => nat_gateways::finish_deleting(cloud, &id),
             Self::InstanceRunning(id) => instances::finish_starting(cloud, &id),
             Self::InstanceStopped(id) => instances::finish_stopping(cloud, &id),
-            Self::InstanceTerminated(id) => instances::finish_terminating(cloud, &id),
+            Self::InstanceTerminated(id) => {
+                instances::finish_terminating(cloud, &id);
+                autoscaling::instance_gone(cloud, &id);
+            }
             Self::InterfaceDetached(attachment) => interfaces::finish_detaching(cloud, &attachment),
             Self::InterfacesReleased(owner) => interfaces::release(cloud, &owner),
+            Self::EndpointAvailable(id) => endpoints::become_available(cloud, &id),
+            Self::EndpointDeleted(id) => endpoints::finish_deleting(cloud, &id),
+            Self::TransitAttachmentSettled(id) => {
+                transit_attachments::finish_transition(cloud, &id);
+            }
+            Self::VpnGatewayDetached(id) => vpn_gateways::finish_detaching(cloud, &id),
+            Self::ClusterActive { name, created } => eks::become_active(cloud, &name, created),
+            Self::ClusterDeleted(name) => eks::finish_deleting(cloud, &name),
+            Self::MountTargetDeleted(id) => efs::finish_deleting(cloud, &id),
         }
     }
 }

@@ -60,6 +60,10 @@ impl Cloud<'_> {
         format!("arn:{}:{service}:{}:{}:{resource}", self.partition(), self.region, self.account())
     }
 
+    pub(crate) fn hex(&mut self, digits: usize) -> String {
+        (0..digits).map(|_| self.rng.digit(16)).collect()
+    }
+
     pub(crate) fn new_id(&mut self, prefix: &str) -> String {
         let id = format!("{prefix}-0{:016x}", self.rng.u64(..));
         self.first_id.get_or_insert_with(|| id.clone());

@@ -26,6 +26,10 @@ impl ApiError {
         Self { status, ..self }
     }
 
+    pub(crate) fn with_code(self, code: &str) -> Self {
+        Self { code: code.to_owned(), ..self }
+    }
+
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new("InvalidParameterValue", message)
     }

@@ -30,6 +30,30 @@ pub enum Kind {
     NetworkAcl,
     /// An EC2 instance.
     Instance,
+    /// A VPC endpoint.
+    VpcEndpoint,
+    /// An egress-only internet gateway.
+    EgressOnlyGateway,
+    /// A peering connection. Its item's VPC is the requester's.
+    PeeringConnection,
+    /// A VPC's attachment to a transit gateway.
+    TransitGatewayAttachment,
+    /// A virtual private gateway.
+    VpnGateway,
+    /// An EKS cluster, known by its name.
+    Cluster,
+    /// An Auto Scaling group, known by its name.
+    AutoScalingGroup,
+    /// A classic load balancer, known by its name.
+    ClassicLoadBalancer,
+    /// An application or network load balancer, known by its ARN.
+    LoadBalancer,
+    /// A target group, known by its ARN.
+    TargetGroup,
+    /// An EFS file system.
+    FileSystem,
+    /// An EFS mount target.
+    MountTarget,
 }
 
 /// A resource as it truly is. Two items are equal as long as the resource does not change.

@@ -10,10 +10,14 @@
 //! the [`Clock`], so hours can pass in a test at no cost, and a seed replays a run exactly.
 
 mod agenda;
+mod autoscaling;
 mod call;
 mod cloud;
 mod ec2;
+mod efs;
 mod egress;
+mod eks;
+mod elb;
 mod engine;
 mod error;
 mod fault;
@@ -21,6 +25,7 @@ mod inventory;
 mod service;
 mod settings;
 mod simulator;
+mod staging;
 mod state_file;
 mod store;
 mod sts;
@@ -38,4 +43,5 @@ pub use fault::{Effect, Fault};
 pub use inventory::{Item, Kind};
 pub use settings::{Quotas, Settings};
 pub use simulator::{Clock, Simulator};
+pub use staging::{StagedCluster, Staging};
 pub use violation::Violation;

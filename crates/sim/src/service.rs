@@ -5,12 +5,17 @@ use serde::{Deserialize, Serialize};
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult};
 use crate::wire::{Answer, Params, REQUEST_ID, Request, Xml};
-use crate::{ec2, sts};
+use crate::{autoscaling, ec2, efs, eks, elb, sts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Service {
     Ec2,
     Sts,
+    Eks,
+    Efs,
+    AutoScaling,
+    Elb,
+    ElbV2,
 }
 
 /// An action's name, the parameters that it understands (see [`Params::check`]) and its code.
@@ -19,13 +24,19 @@ pub(crate) type Action<R = Xml> =
     (&'static str, &'static str, fn(&mut Cloud, &Params) -> ApiResult<R>);
 
 impl Service {
-    const ALL: [Self; 2] = [Self::Ec2, Self::Sts];
+    const ALL: [Self; 7] =
+        [Self::Ec2, Self::Sts, Self::Eks, Self::Efs, Self::AutoScaling, Self::Elb, Self::ElbV2];
 
     /// The AWS CLI's name for the service.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Ec2 => "ec2",
             Self::Sts => "sts",
+            Self::Eks => "eks",
+            Self::Efs => "efs",
+            Self::AutoScaling => "autoscaling",
+            Self::Elb => "elb",
+            Self::ElbV2 => "elbv2",
         }
     }
 
@@ -40,13 +51,27 @@ impl Service {
         match self {
             Self::Ec2 => "2016-11-15",
             Self::Sts => "2011-06-15",
+            Self::Eks => "2017-11-01",
+            Self::Efs => "2015-02-01",
+            Self::AutoScaling => "2011-01-01",
+            Self::Elb => "2012-06-01",
+            Self::ElbV2 => "2015-12-01",
         }
+    }
+
+    pub(crate) fn is_rest(self) -> bool {
+        matches!(self, Self::Eks | Self::Efs)
     }
 
     pub(crate) fn run(self, cloud: &mut Cloud, request: &Request) -> ApiResult<Answer> {
         match self {
             Self::Ec2 => run_ec2(cloud, request),
             Self::Sts => run_query(cloud, request, "sts", sts::ACTIONS),
+            Self::AutoScaling => run_query(cloud, request, "autoscaling", autoscaling::ACTIONS),
+            Self::Elb => run_query(cloud, request, "elasticloadbalancing", elb::classic::ACTIONS),
+            Self::ElbV2 => run_query(cloud, request, "elasticloadbalancing", elb::v2::ACTIONS),
+            Self::Eks => run_rest(cloud, request, eks::ACTIONS),
+            Self::Efs => run_rest(cloud, request, efs::ACTIONS),
         }
     }
 }
@@ -89,4 +114,9 @@ fn run_query(
         .node("ResponseMetadata", &Xml::new().text("RequestId", REQUEST_ID));
     let namespace = format!("https://{host}.amazonaws.com/doc/{}/", request.service.version());
     Ok(Answer::ok(body.document(&format!("{name}Response"), Some(&namespace))))
+}
+
+fn run_rest(cloud: &mut Cloud, request: &Request, actions: &[Action<Answer>]) -> ApiResult<Answer> {
+    let (_, _, code) = find(request, actions, "")?;
+    code(cloud, &request.params)
 }

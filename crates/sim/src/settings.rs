@@ -37,6 +37,12 @@ pub struct Settings {
     pub instance_transition: RangeInclusive<Duration>,
     /// How long a terminated instance's interfaces stay.
     pub instance_interface_linger: RangeInclusive<Duration>,
+    /// How long a deleted load balancer's interfaces stay.
+    pub balancer_interface_linger: RangeInclusive<Duration>,
+    /// How long a deleted Lambda function's interface stays.
+    pub lambda_interface_linger: RangeInclusive<Duration>,
+    /// How long an EKS cluster is `DELETING`.
+    pub cluster_delete: RangeInclusive<Duration>,
     /// How many calls, and how many violations, are remembered. The oldest are dropped.
     pub log_limit: usize,
     /// The account's limits.
@@ -60,6 +66,9 @@ impl Default for Settings {
             address_release_lag: seconds(0, 5),
             instance_transition: seconds(20, 60),
             instance_interface_linger: seconds(120, 300),
+            balancer_interface_linger: seconds(60, 240),
+            lambda_interface_linger: seconds(600, 2700),
+            cluster_delete: seconds(90, 600),
             log_limit: 100_000,
             quotas: Quotas::default(),
         }
@@ -98,6 +107,12 @@ pub struct Quotas {
     pub rules_per_group: usize,
     /// Network interfaces.
     pub interfaces_per_zone: usize,
+    /// Egress-only internet gateways.
+    pub egress_only_gateways: usize,
+    /// Gateway endpoints.
+    pub gateway_endpoints: usize,
+    /// Interface endpoints.
+    pub interface_endpoints_per_vpc: usize,
 }
 
 impl Default for Quotas {
@@ -115,6 +130,9 @@ impl Default for Quotas {
             groups_per_interface: 5,
             rules_per_group: 60,
             interfaces_per_zone: 5000,
+            egress_only_gateways: 5,
+            gateway_endpoints: 20,
+            interface_endpoints_per_vpc: 50,
         }
     }
 }

@@ -9,13 +9,17 @@ use std::ops::{Deref, DerefMut};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::ec2;
 use crate::error::ApiError;
 use crate::inventory::{Item, Kind};
+use crate::{autoscaling, ec2, efs, eks, elb};
 
 pub(crate) type Tags = BTreeMap<String, String>;
 
-/// Declares a resource's states, each with its name on the wire.
+pub(crate) fn tags<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Tags {
+    pairs.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+}
+
+/// Declares a resource's states or types, each with its name on the wire.
 macro_rules! states {
     ($name:ident { $($variant:ident = $wire:literal),+ $(,)? }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -110,6 +114,18 @@ store! {
     interfaces: ec2::interfaces::Interface => NetworkInterface,
     network_acls: ec2::network_acls::NetworkAcl => NetworkAcl,
     instances: ec2::instances::Instance => Instance,
+    endpoints: ec2::endpoints::Endpoint => VpcEndpoint,
+    egress_only_gateways: ec2::egress_only_gateways::EgressOnlyGateway => EgressOnlyGateway,
+    peerings: ec2::peerings::Peering => PeeringConnection,
+    transit_attachments: ec2::transit_attachments::TransitAttachment => TransitGatewayAttachment,
+    vpn_gateways: ec2::vpn_gateways::VpnGateway => VpnGateway,
+    clusters: eks::Cluster => Cluster,
+    scaling_groups: autoscaling::ScalingGroup => AutoScalingGroup,
+    classic_balancers: elb::classic::ClassicBalancer => ClassicLoadBalancer,
+    balancers: elb::v2::Balancer => LoadBalancer,
+    target_groups: elb::v2::TargetGroup => TargetGroup,
+    file_systems: efs::FileSystem => FileSystem,
+    mount_targets: efs::MountTarget => MountTarget,
 }
 
 impl Store {

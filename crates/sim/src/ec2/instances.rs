@@ -78,7 +78,7 @@ pub(crate) struct Instance {
     size: String,
     launched: Timestamp,
     /// The service that runs a managed instance. Lists leave such an instance out unless asked.
-    operator: Option<String>,
+    pub(crate) operator: Option<String>,
 }
 
 impl Resource for Instance {

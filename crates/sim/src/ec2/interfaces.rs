@@ -45,12 +45,15 @@ pub(super) const ACTIONS: &[Action] = &[
     ("DetachNetworkInterface", "AttachmentId Force", detach),
 ];
 
+/// Most services show as a bare account number, which tells a client nothing.
+const SERVICE_ACCOUNT: &str = "210987654321";
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Interface {
     pub(crate) vpc: String,
     pub(crate) subnet: String,
-    zone: String,
-    zone_id: String,
+    pub(crate) zone: String,
+    pub(crate) zone_id: String,
     pub(crate) private_ip: Ipv4Addr,
     pub(crate) public_ip: Option<Ipv4Addr>,
     pub(crate) description: String,
@@ -119,20 +122,21 @@ impl Interface {
         })
     }
 
-    /// An interface that the service `requester` holds on behalf of the resource `owner`.
+    /// An interface that a service holds on behalf of the resource `owner`. A few services give a
+    /// name as `requester`.
     pub(crate) fn managed(
         cloud: &mut Cloud,
         subnet: &Row<Subnet>,
         owner: &str,
         kind: &str,
-        requester: &str,
+        requester: Option<&str>,
         description: String,
     ) -> ApiResult<Self> {
         let id = cloud.new_id("ela-attach");
         Ok(Self {
             description,
             kind: kind.to_owned(),
-            requester: Some(requester.to_owned()),
+            requester: Some(requester.unwrap_or(SERVICE_ACCOUNT).to_owned()),
             goes_with: Some(owner.to_owned()),
             attachment: Some(Attachment {
                 id,
@@ -156,6 +160,24 @@ impl Interface {
     fn goes_with_instance(&self) -> bool {
         self.instance().is_some() && self.instance() == self.goes_with.as_deref()
     }
+}
+
+/// A managed interface for each of these distinct subnets, which the caller must store. Nothing is
+/// stored here, so a subnet that is full leaves no part of the resource behind.
+pub(crate) fn for_service(
+    cloud: &mut Cloud,
+    subnets: &[Row<Subnet>],
+    owner: &str,
+    kind: &str,
+    requester: Option<&str>,
+    description: &str,
+) -> ApiResult<Vec<Interface>> {
+    subnets
+        .iter()
+        .map(|subnet| {
+            Interface::managed(cloud, subnet, owner, kind, requester, description.to_owned())
+        })
+        .collect()
 }
 
 impl Resource for Interface {

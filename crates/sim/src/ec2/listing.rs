@@ -72,6 +72,6 @@ impl<T> Listing<T> {
                 format!("MaxResults must be from 5 to {most}"),
             ));
         }
-        Ok(Some(limit))
+        Ok(Some(limit.min(1000)))
     }
 }

@@ -1,6 +1,8 @@
 //! EC2: a file for each type of resource, with its state, its actions and its XML.
 
 pub(crate) mod addresses;
+pub(crate) mod egress_only_gateways;
+pub(crate) mod endpoints;
 mod filters;
 pub(crate) mod instances;
 pub(crate) mod interfaces;
@@ -8,6 +10,7 @@ pub(crate) mod internet_gateways;
 mod listing;
 pub(crate) mod nat_gateways;
 pub(crate) mod network_acls;
+pub(crate) mod peerings;
 pub(crate) mod route_tables;
 pub(crate) mod routes;
 pub(crate) mod rules;
@@ -15,24 +18,31 @@ pub(crate) mod security_groups;
 pub(crate) mod subnets;
 pub(crate) mod tags;
 pub(crate) mod tokens;
+pub(crate) mod transit_attachments;
 pub(crate) mod vpcs;
+pub(crate) mod vpn_gateways;
 pub(crate) mod zones;
 
 use crate::service::Action;
 
 pub(crate) const ACTIONS: &[&[Action]] = &[
     addresses::ACTIONS,
+    egress_only_gateways::ACTIONS,
+    endpoints::ACTIONS,
     instances::ACTIONS,
     interfaces::ACTIONS,
     internet_gateways::ACTIONS,
     nat_gateways::ACTIONS,
     network_acls::ACTIONS,
+    peerings::ACTIONS,
     route_tables::ACTIONS,
     routes::ACTIONS,
     rules::ACTIONS,
     security_groups::ACTIONS,
     subnets::ACTIONS,
     tags::ACTIONS,
+    transit_attachments::ACTIONS,
     vpcs::ACTIONS,
+    vpn_gateways::ACTIONS,
     zones::ACTIONS,
 ];

@@ -170,9 +170,8 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<NatGateway>> {
 
     let id = cloud.new_id("nat");
     let description = format!("Interface for NAT Gateway {id}");
-    let interface =
-        Interface::managed(cloud, &subnet, &id, "nat_gateway", "amazon-nat", description)
-            .map(|interface| cloud.create("eni", Tags::new(), interface));
+    let interface = Interface::managed(cloud, &subnet, &id, "nat_gateway", None, description)
+        .map(|interface| cloud.create("eni", Tags::new(), interface));
     let natural_failure = match (&interface, &address) {
         (Err(error), _) => Some(error.code.as_str()),
         (Ok(_), Some(_)) if internet_gateways::attached_to(cloud.store, &subnet.vpc).is_none() => {
@@ -214,10 +213,10 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<NatGateway>> {
 fn need_subnet(cloud: &Cloud, id: &str) -> ApiResult<Row<Subnet>> {
     let subnet = cloud.need::<Subnet>(id).map_err(|error| match cloud.store.get::<Subnet>(id) {
         // This call has a code of its own for a subnet that is too fresh.
-        Some(_) => ApiError::new("InvalidSubnet", error.message),
+        Some(_) => error.with_code("InvalidSubnet"),
         None => error,
     })?;
-    if !zones::of(cloud.region).iter().any(|zone| zone.id == subnet.zone_id && zone.is_ordinary()) {
+    if !zones::is_ordinary(cloud.region, &subnet.zone_id) {
         return Err(ApiError::new(
             "NotAvailableInZone",
             format!("{} offers no NAT gateways", subnet.zone),
@@ -235,7 +234,7 @@ fn need_address(cloud: &Cloud, params: &Params) -> ApiResult<Option<Row<Address>
     }
     let address = cloud
         .need::<Address>(params.required("AllocationId")?)
-        .map_err(|error| ApiError::new("InvalidElasticIpID.NotFound", error.message))?;
+        .map_err(|error| error.with_code("InvalidElasticIpID.NotFound"))?;
     if address.border_group != cloud.region {
         return Err(ApiError::invalid(format!(
             "{} and the subnet are in different border groups",

@@ -58,8 +58,12 @@ impl Route {
     }
 
     pub(super) fn render(&self, store: &Store, vpc: &str) -> Xml {
+        let is_prefix_list = self.destination.starts_with("pl-");
         Xml::new()
-            .text("destinationCidrBlock", &self.destination)
+            .text(
+                if is_prefix_list { "destinationPrefixListId" } else { "destinationCidrBlock" },
+                &self.destination,
+            )
             .text(self.target_element(), &self.target)
             .text("state", self.state(store, vpc))
             .text("origin", if self.target == "local" { "CreateRouteTable" } else { "CreateRoute" })

@@ -148,6 +148,17 @@ pub(super) fn check_text(text: &str) -> ApiResult<()> {
     Ok(())
 }
 
+pub(crate) fn check_name_is_free(cloud: &Cloud, vpc: &str, name: &str) -> ApiResult<()> {
+    if cloud.any::<SecurityGroup>(|other| other.vpc == vpc && other.name.eq_ignore_ascii_case(name))
+    {
+        return Err(ApiError::new(
+            "InvalidGroup.Duplicate",
+            format!("{vpc} has a group named '{name}'"),
+        ));
+    }
+    Ok(())
+}
+
 fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let (name, description) = (params.required("GroupName")?, params.required("GroupDescription")?);
     check_text(name)?;
@@ -163,13 +174,7 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
         .get("VpcId")
         .ok_or_else(|| ApiError::new("VPCIdNotSpecified", "There is no default VPC"))?;
     cloud.need::<Vpc>(vpc)?;
-    if cloud.any::<SecurityGroup>(|other| other.vpc == vpc && other.name.eq_ignore_ascii_case(name))
-    {
-        return Err(ApiError::new(
-            "InvalidGroup.Duplicate",
-            format!("{vpc} has a group named '{name}'"),
-        ));
-    }
+    check_name_is_free(cloud, vpc, name)?;
     let used = cloud.count::<SecurityGroup>(|_| true);
     within_quota(used, cloud.settings.quotas.security_groups, "SecurityGroupLimitExceeded")?;
     let group = add(cloud, vpc, name, description, tags);

@@ -60,7 +60,7 @@ impl Row<Subnet> {
         self.cidr.hosts().skip(3).find(|address| !used.contains(address)).ok_or_else(|| self.full())
     }
 
-    pub(super) fn full(&self) -> ApiError {
+    fn full(&self) -> ApiError {
         ApiError::new(
             "InsufficientFreeAddressesInSubnet",
             format!("{} has too few free addresses", self.id),

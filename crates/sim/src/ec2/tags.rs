@@ -23,6 +23,11 @@ const ID_PREFIXES: &[(&str, Kind)] = &[
     ("eni-", Kind::NetworkInterface),
     ("acl-", Kind::NetworkAcl),
     ("i-", Kind::Instance),
+    ("vpce-", Kind::VpcEndpoint),
+    ("eigw-", Kind::EgressOnlyGateway),
+    ("pcx-", Kind::PeeringConnection),
+    ("tgw-attach-", Kind::TransitGatewayAttachment),
+    ("vgw-", Kind::VpnGateway),
 ];
 
 /// The tags of a call that makes one type of resource.

@@ -114,6 +114,11 @@ pub(crate) fn of(region: &str) -> Vec<Zone> {
     edges.chain(ordinary).collect()
 }
 
+/// Whether the zone is neither a Local Zone nor a Wavelength zone.
+pub(crate) fn is_ordinary(region: &str, zone_id: &str) -> bool {
+    of(region).iter().any(|zone| zone.id == zone_id && zone.is_ordinary())
+}
+
 const LISTING: Listing<Zone> = Listing {
     ids: "ZoneName",
     set: "availabilityZoneInfo",

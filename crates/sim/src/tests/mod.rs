@@ -1,9 +1,11 @@
 //! Tests that speak to the simulator in raw HTTP, on tokio's paused clock.
 
+mod cluster;
 mod consistency;
 mod faults;
 mod groups;
 mod instances;
+mod links;
 mod nat;
 mod network;
 mod protocol;

@@ -49,3 +49,26 @@ async fn calls_fail_for_as_long_as_a_change_cannot_be_saved() {
     aws.ok("DescribeAddresses").await;
     assert_eq!(open(&path, &clock()).items(Kind::Address).len(), 1);
 }
+
+/// The file is never regenerated: it stands for the sandboxes that users already have. It holds
+/// every type of resource, a lagging write, a client token and a call that has yet to land.
+#[tokio::test(start_paused = true)]
+async fn a_file_of_format_1_opens_and_goes_on() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, include_str!("format-1.json")).unwrap();
+    let (saved, start) =
+        (Simulator::saved_time(&file).unwrap().unwrap(), tokio::time::Instant::now());
+    let aws = open(file.path(), &(Arc::new(move || saved + start.elapsed()) as Clock));
+    let kinds: std::collections::BTreeSet<_> =
+        aws.sim.inventory().iter().map(|item| item.kind).collect();
+    assert_eq!(kinds.len(), 22);
+    assert_eq!(
+        (aws.items(Kind::NatGateway)[0].state.as_str(), aws.items(Kind::Address).len()),
+        ("pending", 1)
+    );
+    wait(600).await;
+    assert_eq!(
+        (aws.items(Kind::NatGateway)[0].state.as_str(), aws.items(Kind::Address).len()),
+        ("available", 2)
+    );
+}

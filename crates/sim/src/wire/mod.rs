@@ -2,12 +2,14 @@
 
 pub(crate) mod paging;
 mod params;
+mod rest;
 mod xml;
 
 use bytes::Bytes;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderValue, StatusCode};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 pub(crate) use self::params::Params;
 pub(crate) use self::xml::Xml;
@@ -63,8 +65,21 @@ pub(crate) fn decode(request: &http::Request<Bytes>) -> Result<Request, (Service
     let query = request.uri().query().unwrap_or_default().as_bytes();
     let params: Params =
         form_urlencoded::parse(query).chain(form_urlencoded::parse(request.body())).collect();
-    let service = Service::named(signing_name).map_err(|error| (Service::Ec2, error))?;
-    decode_query(region, service, params).map_err(|error| (service, error))
+    let service = match signing_name {
+        "elasticfilesystem" => Service::Efs,
+        // The two APIs of Elastic Load Balancing sign alike and differ in their version.
+        "elasticloadbalancing" if params.get("Version") == Some(Service::Elb.version()) => {
+            Service::Elb
+        }
+        "elasticloadbalancing" => Service::ElbV2,
+        name => Service::named(name).map_err(|error| (Service::Ec2, error))?,
+    };
+    let decoded = if service.is_rest() {
+        rest::decode(region, service, request)
+    } else {
+        decode_query(region, service, params)
+    };
+    decoded.map_err(|error| (service, error))
 }
 
 fn decode_query(region: &str, service: Service, mut params: Params) -> ApiResult<Request> {
@@ -90,25 +105,45 @@ fn credential_scope(request: &http::Request<Bytes>) -> Option<(&str, &str)> {
 }
 
 pub(crate) fn encode(service: Service, result: ApiResult<Answer>) -> http::Response<String> {
+    let error_type =
+        result.as_ref().err().and_then(|error| HeaderValue::from_str(&error.code).ok());
     let answer = result
         .unwrap_or_else(|error| Answer { status: error.status, body: error_body(service, &error) });
     let mut response = http::Response::new(answer.body);
     *response.status_mut() =
         StatusCode::from_u16(answer.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/xml;charset=UTF-8"));
-    response.headers_mut().insert("x-amzn-requestid", HeaderValue::from_static(REQUEST_ID));
+    let headers = response.headers_mut();
+    headers.insert("x-amzn-requestid", HeaderValue::from_static(REQUEST_ID));
+    if service.is_rest() {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        if let Some(code) = error_type {
+            headers.insert("x-amzn-errortype", code);
+        }
+    } else {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/xml;charset=UTF-8"));
+    }
     response
 }
 
 fn error_body(service: Service, error: &ApiError) -> String {
     let detail = Xml::new().text("Code", &error.code).text("Message", &error.message);
-    if service == Service::Ec2 {
-        let errors = Xml::new().node("Error", &detail);
-        return Xml::new()
-            .node("Errors", &errors)
-            .text("RequestID", REQUEST_ID)
-            .document("Response", None);
+    match service {
+        Service::Eks => json!({ "message": error.message }).to_string(),
+        Service::Efs => json!({ "ErrorCode": error.code, "Message": error.message }).to_string(),
+        Service::Ec2 => {
+            let errors = Xml::new().node("Error", &detail);
+            Xml::new()
+                .node("Errors", &errors)
+                .text("RequestID", REQUEST_ID)
+                .document("Response", None)
+        }
+        Service::Sts | Service::AutoScaling | Service::Elb | Service::ElbV2 => {
+            let detail =
+                detail.text("Type", if error.status < 500 { "Sender" } else { "Receiver" });
+            Xml::new()
+                .node("Error", &detail)
+                .text("RequestId", REQUEST_ID)
+                .document("ErrorResponse", None)
+        }
     }
-    let detail = detail.text("Type", if error.status < 500 { "Sender" } else { "Receiver" });
-    Xml::new().node("Error", &detail).text("RequestId", REQUEST_ID).document("ErrorResponse", None)
 }

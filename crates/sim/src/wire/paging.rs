@@ -5,12 +5,40 @@
 
 use std::fmt::Write;
 
+use super::Params;
+use crate::error::{ApiError, ApiResult};
 use crate::settings::Settings;
 use crate::store::Row;
 
 pub(crate) struct Page<'a, T> {
     pub(crate) rows: Vec<&'a Row<T>>,
     pub(crate) next: Option<String>,
+}
+
+/// How a service other than EC2 names and bounds its paging parameters.
+pub(crate) struct Paging {
+    pub(crate) limit: &'static str,
+    pub(crate) most: usize,
+    pub(crate) default: usize,
+    pub(crate) token: &'static str,
+    /// The error code for a bad limit or token.
+    pub(crate) refusal: &'static str,
+}
+
+impl Paging {
+    pub(crate) fn page<'a, T>(
+        &self,
+        settings: &Settings,
+        params: &Params,
+        rows: Vec<&'a Row<T>>,
+    ) -> ApiResult<Page<'a, T>> {
+        let limit = params.parsed(self.limit)?.unwrap_or(self.default);
+        if !(1..=self.most).contains(&limit) {
+            return Err(ApiError::new(self.refusal, format!("{} cannot be {limit}", self.limit)));
+        }
+        page(settings, rows, Some(limit), params.get(self.token))
+            .ok_or_else(|| ApiError::new(self.refusal, "No call handed out this token"))
+    }
 }
 
 /// The page of `rows`, which are in the order of their ids, that `token` leads to. `None` if the

@@ -59,6 +59,14 @@ impl Xml {
         self.node(name, &items.into_iter().fold(Self::new(), |list, item| list.node("item", &item)))
     }
 
+    /// A list as the other query services write it.
+    pub(crate) fn members(self, name: &str, members: impl IntoIterator<Item = Self>) -> Self {
+        self.node(
+            name,
+            &members.into_iter().fold(Self::new(), |list, member| list.node("member", &member)),
+        )
+    }
+
     pub(crate) fn document(&self, root: &str, namespace: Option<&str>) -> String {
         let namespace = namespace.map(|uri| format!(" xmlns=\"{uri}\"")).unwrap_or_default();
         format!(

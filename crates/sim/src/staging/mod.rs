@@ -1,0 +1,176 @@
+//! Moves a Kubernetes cluster into a VPC, with all that its controllers make, and kills it again.
+//!
+//! Names, descriptions and tags have the form that the real tools give them, since those are all
+//! that a teardown has to go by.
+
+mod balancers;
+mod neighbours;
+mod nodes;
+mod options;
+
+pub use self::options::{StagedCluster, Staging};
+use crate::agenda::Event;
+use crate::autoscaling::{self, ScalingGroup};
+use crate::cloud::{Actor, Cloud};
+use crate::ec2::interfaces::Interface;
+use crate::ec2::rules::{self, Peer, Rule};
+use crate::ec2::subnets::Subnet;
+use crate::ec2::vpcs::Vpc;
+use crate::ec2::{internet_gateways, security_groups, zones};
+use crate::egress;
+use crate::eks::{self, Cluster};
+use crate::error::{ApiError, ApiResult};
+use crate::settings::seconds;
+use crate::simulator::Simulator;
+use crate::store::{Resource, Row, Tags};
+
+impl Simulator {
+    /// Puts a running cluster into a VPC. If any part cannot be made, none is.
+    ///
+    /// Nodes go into the private subnets, and balancers into the public ones: those with a route
+    /// to the internet gateway or the tag `kubernetes.io/role/elb`. A VPC with one sort only gets
+    /// everything there.
+    pub fn stage_cluster(
+        &self,
+        vpc_id: &str,
+        name: &str,
+        staging: &Staging,
+    ) -> Result<StagedCluster, ApiError> {
+        eks::check_name(name)?;
+        self.where_is::<Vpc, _>(vpc_id, |cloud| {
+            let before = (cloud.store.clone(), cloud.agenda.clone());
+            let staged = Stage::new(cloud, vpc_id, name).and_then(|stage| stage.build(staging));
+            if staged.is_err() {
+                (*cloud.store, *cloud.agenda) = before;
+            }
+            staged
+        })
+    }
+
+    /// Deletes a cluster carelessly. Its control plane and its Auto Scaling groups start to go,
+    /// and nobody is left to remove what its controllers made.
+    pub fn kill_cluster(&self, vpc_id: &str, name: &str) -> Result<(), ApiError> {
+        self.where_is::<Vpc, _>(vpc_id, |cloud| {
+            let cluster =
+                cloud.store.get::<Cluster>(name).filter(|cluster| cluster.vpc == vpc_id).cloned();
+            let tag = cluster_tag(name);
+            let groups = cloud
+                .ids::<ScalingGroup>(|group| group.vpc == vpc_id && group.tags.contains_key(&tag));
+            if cluster.is_none() && groups.is_empty() {
+                return Err(Cluster::not_found(name));
+            }
+            if let Some(mut cluster) = cluster {
+                cluster.node_groups.values_mut().for_each(|group| group.deleting = true);
+                eks::start_deleting(cloud, &mut cluster);
+            }
+            for group in groups {
+                autoscaling::start_deleting(cloud, &group);
+            }
+            Ok(())
+        })
+    }
+
+    /// Deletes the staged Lambda function or database that holds an interface. The interface
+    /// looks no different until it vanishes, which for Lambda can take 45 minutes.
+    pub fn retire_workload(&self, interface_id: &str) -> Result<(), ApiError> {
+        self.where_is::<Interface, _>(interface_id, |cloud| {
+            let owner = cloud.need::<Interface>(interface_id)?.data.goes_with.unwrap_or_default();
+            let linger = match owner.split_once('/') {
+                Some((neighbours::FUNCTION, _)) => cloud.settings.lambda_interface_linger.clone(),
+                Some((neighbours::DATABASE, _)) => seconds(120, 300),
+                _ => {
+                    return Err(ApiError::invalid(format!(
+                        "{interface_id} is not a function's or a database's"
+                    )));
+                }
+            };
+            cloud.schedule_within(&linger, Event::InterfacesReleased(owner));
+            Ok(())
+        })
+    }
+
+    /// Works as somebody else, in the region that has the resource.
+    fn where_is<T: Resource, R>(
+        &self,
+        id: &str,
+        work: impl FnOnce(&mut Cloud) -> ApiResult<R>,
+    ) -> ApiResult<R> {
+        let mut engine = self.engine();
+        let found = engine.world.regions.iter().find(|(_, store)| store.get::<T>(id).is_some());
+        let region = found.ok_or_else(|| T::not_found(id))?.0.clone();
+        let result = engine.enter(&region, Actor::Bystander, work);
+        engine.save_changes()?;
+        result
+    }
+}
+
+fn cluster_tag(name: &str) -> String {
+    format!("kubernetes.io/cluster/{name}")
+}
+
+/// A cluster that is being staged.
+struct Stage<'a, 'c> {
+    cloud: &'a mut Cloud<'c>,
+    vpc: &'a str,
+    name: &'a str,
+    /// Where nodes go, and where balancers go. Neither is empty, and each has a zone only once.
+    inner: Vec<Row<Subnet>>,
+    outer: Vec<Row<Subnet>>,
+    internet_facing: bool,
+    made: StagedCluster,
+}
+
+impl<'a, 'c> Stage<'a, 'c> {
+    fn new(cloud: &'a mut Cloud<'c>, vpc: &'a str, name: &'a str) -> ApiResult<Self> {
+        let usable = |subnet: &&Row<Subnet>| {
+            subnet.vpc == vpc && zones::is_ordinary(cloud.region, &subnet.zone_id)
+        };
+        let (mut outer, mut inner): (Vec<_>, Vec<_>) =
+            cloud.store.all().filter(usable).cloned().partition(|subnet| {
+                subnet.tags.contains_key("kubernetes.io/role/elb")
+                    || egress::is_public(cloud.store, subnet)
+            });
+        let internet_facing =
+            !outer.is_empty() && internet_gateways::attached_to(cloud.store, vpc).is_some();
+        for subnets in [&mut outer, &mut inner] {
+            subnets.sort_by_key(|subnet| (subnet.zone.clone(), subnet.cidr));
+            subnets.dedup_by(|a, b| a.zone == b.zone);
+        }
+        match (inner.is_empty(), outer.is_empty()) {
+            (true, true) => {
+                return Err(ApiError::invalid(format!("{vpc} has no subnet for a cluster")));
+            }
+            (true, false) => inner.clone_from(&outer),
+            (false, true) => outer.clone_from(&inner),
+            (false, false) => {}
+        }
+        Ok(Self { cloud, vpc, name, inner, outer, internet_facing, made: StagedCluster::default() })
+    }
+
+    fn build(mut self, staging: &Staging) -> ApiResult<StagedCluster> {
+        self.control_plane(staging)?;
+        self.nodes(staging)?;
+        self.balancers(staging)?;
+        self.neighbours(staging)?;
+        Ok(self.made)
+    }
+
+    fn group(&mut self, name: &str, description: &str, tags: Tags) -> ApiResult<String> {
+        security_groups::check_name_is_free(self.cloud, self.vpc, name)?;
+        let id = security_groups::add(self.cloud, self.vpc, name, description, tags).id;
+        self.made.security_groups.push(id.clone());
+        Ok(id)
+    }
+
+    fn admit_group(&mut self, group: &str, peer: &str) {
+        rules::add(self.cloud, Rule::all_traffic(group, false, Peer::Group(peer.to_owned())));
+    }
+
+    fn admit_range(&mut self, group: &str, range: &str, port: i32) {
+        let anything = Rule::all_traffic(group, false, Peer::Ipv4(range.to_owned()));
+        rules::add(
+            self.cloud,
+            Rule { protocol: "tcp".to_owned(), ports: Some((port, port)), ..anything },
+        );
+    }
+}

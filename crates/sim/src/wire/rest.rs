@@ -1,0 +1,79 @@
+//! The REST-JSON protocol of EKS and EFS, read into the same flat parameters as the others.
+
+use bytes::Bytes;
+use serde_json::Value;
+
+use super::Request;
+use crate::error::{ApiError, ApiResult};
+use crate::service::Service;
+
+const ROUTES: &[(Service, &str, &str, &str)] = &[
+    (Service::Eks, "GET", "/clusters", "ListClusters"),
+    (Service::Eks, "POST", "/clusters", "CreateCluster"),
+    (Service::Eks, "GET", "/clusters/{name}", "DescribeCluster"),
+    (Service::Eks, "DELETE", "/clusters/{name}", "DeleteCluster"),
+    (Service::Eks, "GET", "/clusters/{name}/node-groups", "ListNodegroups"),
+    (Service::Eks, "GET", "/clusters/{name}/node-groups/{nodegroupName}", "DescribeNodegroup"),
+    (Service::Eks, "DELETE", "/clusters/{name}/node-groups/{nodegroupName}", "DeleteNodegroup"),
+    (Service::Eks, "GET", "/clusters/{name}/fargate-profiles", "ListFargateProfiles"),
+    (Service::Efs, "GET", "/2015-02-01/mount-targets", "DescribeMountTargets"),
+    (Service::Efs, "DELETE", "/2015-02-01/mount-targets/{MountTargetId}", "DeleteMountTarget"),
+];
+
+pub(super) fn decode(
+    region: &str,
+    service: Service,
+    request: &http::Request<Bytes>,
+) -> ApiResult<Request> {
+    let (method, path) = (request.method().as_str(), request.uri().path());
+    let mut routes = ROUTES.iter().filter(|route| (route.0, route.1) == (service, method));
+    let Some((action, mut params)) =
+        routes.find_map(|route| Some((route.3, labels(route.2, path)?)))
+    else {
+        let message = format!("The simulator has no action at {method} {path}");
+        return Err(ApiError::new("UnknownOperationException", message).with_status(404));
+    };
+    let query = request.uri().query().unwrap_or_default();
+    params.extend(form_urlencoded::parse(query.as_bytes()).into_owned());
+    if !request.body().is_empty() {
+        let body: serde_json::Map<_, _> = serde_json::from_slice(request.body())
+            .map_err(|error| ApiError::new("SerializationException", error.to_string()))?;
+        for (name, value) in body {
+            flatten(name, value, &mut params);
+        }
+    }
+    Request::new(region, service, action, params.into_iter().collect())
+}
+
+/// The values of the pattern's `{labels}`, if the path fits it.
+fn labels(pattern: &str, path: &str) -> Option<Vec<(String, String)>> {
+    let mut found = Vec::new();
+    let mut parts = path.split('/');
+    for wanted in pattern.split('/') {
+        let part = parts.next()?;
+        match wanted.strip_prefix('{').and_then(|label| label.strip_suffix('}')) {
+            Some(label) => found.push((label.to_owned(), part.to_owned())),
+            None if wanted == part => {}
+            None => return None,
+        }
+    }
+    parts.next().is_none().then_some(found)
+}
+
+fn flatten(name: String, value: Value, params: &mut Vec<(String, String)>) {
+    match value {
+        Value::Null => {}
+        Value::String(text) => params.push((name, text)),
+        Value::Bool(_) | Value::Number(_) => params.push((name, value.to_string())),
+        Value::Array(items) => {
+            for (position, item) in (1..).zip(items) {
+                flatten(format!("{name}.{position}"), item, params);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                flatten(format!("{name}.{key}"), field, params);
+            }
+        }
+    }
+}
