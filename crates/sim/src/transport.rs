@@ -92,7 +92,7 @@ async fn travel(time: Duration) {
 }
 
 #[derive(Debug)]
-struct InProcess(Simulator);
+pub(crate) struct InProcess(pub(crate) Simulator);
 
 impl HttpConnector for InProcess {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
@@ -101,9 +101,9 @@ impl HttpConnector for InProcess {
             let request =
                 request.try_into_http1x().map_err(|error| ConnectorError::user(error.into()))?;
             let (head, body) = request.into_parts();
-            let body =
-                body.bytes().ok_or_else(|| ConnectorError::user("a streaming body".into()))?;
-            let request = http::Request::from_parts(head, Bytes::copy_from_slice(body));
+            // Reading the body to its end tells the SDK's stall detector that the upload is over.
+            let body = body.collect().await.map_err(ConnectorError::user)?;
+            let request = http::Request::from_parts(head, body.to_bytes());
             let response = simulator
                 .exchange(&request)
                 .await

@@ -163,6 +163,7 @@ fn render_reservation(instance: &Row<Instance>, cloud: &Cloud) -> Xml {
         .optional("privateIpAddress", primary.map(|card| card.private_ip))
         .optional("ipAddress", primary.and_then(|card| card.public_ip))
         .append(&security_groups::render_set(cloud, primary.map_or(&[], |card| &card.groups)))
+        // Clients skip the few elements that EC2 sends only when it lists interfaces.
         .items("networkInterfaceSet", cards.iter().map(|card| interfaces::render(card, cloud)))
         .node("operator", &render_operator(instance.operator.as_deref()))
         .tag_set(&instance.tags);

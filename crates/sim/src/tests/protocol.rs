@@ -1,7 +1,10 @@
+use aws_smithy_runtime_api::client::http::HttpConnector;
+use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
 use tokio::io::Interest;
 use tokio::net::{TcpListener, TcpStream};
 
 use super::*;
+use crate::transport::InProcess;
 use crate::{Effect, Fault};
 
 #[tokio::test(start_paused = true)]
@@ -190,5 +193,21 @@ async fn on_a_socket_a_lost_reply_is_a_closed_connection() {
     aws.sim.inject(Fault::on_any().effect(Effect::LoseReply));
     assert_eq!(ask(address).await, "");
     assert!(ask(address).await.starts_with("HTTP/1.1 200"));
+    assert_eq!(aws.items(Kind::Address).len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn in_process_a_lost_reply_is_an_io_error() {
+    let aws = Aws::new();
+    let ask = || {
+        let mut request = HttpRequest::new("Action=AllocateAddress&Version=2016-11-15".into());
+        request
+            .headers_mut()
+            .insert("authorization", "Credential=KEY/20270115/eu-west-1/ec2/aws4_request");
+        InProcess(aws.sim.clone()).call(request)
+    };
+    aws.sim.inject(Fault::on_any().effect(Effect::LoseReply));
+    assert!(ask().await.unwrap_err().is_io());
+    assert_eq!(ask().await.unwrap().status().as_u16(), 200);
     assert_eq!(aws.items(Kind::Address).len(), 2);
 }
