@@ -1,5 +1,7 @@
 //! What passes between the state machines and the steps. States pass keys; the ledger holds the rest.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -103,6 +105,9 @@ pub struct Report {
     pub seconds: u32,
     /// When the step was first invoked, which its deadline counts from.
     pub since: Timestamp,
+    /// The changes that AWS has accepted from it, and that it need not ask for again while it waits.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) accepted: BTreeSet<String>,
     /// What it hands to later states.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub(crate) result: Value,

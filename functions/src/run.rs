@@ -1,10 +1,13 @@
 //! An accepted run, as one invocation of a step sees it.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
-use vpcward_cloud::Cloud;
+use tokio::sync::Mutex;
+use vpcward_cloud::{Cloud, CloudError};
 use vpcward_ledger::Lease;
 use vpcward_model::{
-    Error, Kind, ResourceId, Slot, ZoneId,
+    Error, ErrorKind, Kind, ResourceId, Slot, ZoneId,
     plan::Plan,
     record::{SlotRecord, State},
 };
@@ -15,6 +18,9 @@ use crate::{
     payload::{Input, RunKey},
 };
 
+/// How often one run goes back for work that came undone behind it.
+const MAX_RETURNS: u32 = 3;
+
 pub(crate) struct Run<'a> {
     pub(crate) context: &'a Context,
     pub(crate) input: &'a Input,
@@ -22,6 +28,10 @@ pub(crate) struct Run<'a> {
     pub(crate) state: State,
     pub(crate) lease: Lease,
     pub(crate) cloud: Cloud,
+    /// When this step was first invoked.
+    pub(crate) since: Timestamp,
+    /// See [`Run::once`].
+    pub(crate) accepted: Mutex<BTreeSet<String>>,
 }
 
 impl<'a> Run<'a> {
@@ -34,7 +44,15 @@ impl<'a> Run<'a> {
         span.record("id", state.network.id.as_str());
         span.record("run", state.run.id.as_str());
         let cloud = context.aws.region(&state.network.region);
-        Ok(Self { context, input, state, lease, cloud })
+        Ok(Self {
+            context,
+            input,
+            state,
+            lease,
+            cloud,
+            since: context.now(),
+            accepted: Mutex::default(),
+        })
     }
 
     pub(crate) fn now(&self) -> Timestamp {
@@ -58,6 +76,36 @@ impl<'a> Run<'a> {
     /// Every slot of one kind that the ledger knows.
     pub(crate) fn records(&self, kind: Kind) -> impl Iterator<Item = &SlotRecord> {
         self.state.slots.values().filter(move |record| record.slot.kind() == kind)
+    }
+
+    /// Makes a call, unless AWS has accepted it on an earlier poll of this step. Reads may go on
+    /// showing the old state for minutes, and that is no reason to ask again.
+    pub(crate) async fn once(
+        &self,
+        change: String,
+        call: impl Future<Output = Result<(), CloudError>>,
+    ) -> Flow<()> {
+        if !self.accepted.lock().await.contains(&change) {
+            call.await?;
+            self.accepted.lock().await.insert(change);
+        }
+        Ok(())
+    }
+
+    /// Sends the run back for `what`. If it has been back too often, it ends with `kind` instead.
+    pub(crate) async fn go_back(&self, kind: ErrorKind, what: &str) -> Halt {
+        let mut network = self.state.network.clone();
+        if network.returns >= MAX_RETURNS {
+            let message = format!(
+                "something keeps undoing this run's work; stop it, and run again. Last: {what}"
+            );
+            return Error::new(kind, message).into();
+        }
+        network.returns += 1;
+        match self.lease.put_network(&network).await {
+            Ok(()) => Halt::Back(format!("going back for {what}")),
+            Err(error) => error.into(),
+        }
     }
 
     /// Raises what the branches before this step caught.

@@ -80,13 +80,18 @@ impl Step {
             input.step.as_ref().filter(|last| last.name == name && last.outcome == Outcome::Wait);
         let since = polled.map_or_else(|| context.now(), |last| last.since);
 
+        let mut accepted = polled.map(|last| last.accepted.clone()).unwrap_or_default();
+
         let flow = match self {
             Self::Finish => return steps::finish::run(context, input).await,
             Self::RecordFailure => return steps::record_failure::run(context, input).await,
             Self::BeginUp => steps::begin_up::run(context, input).await,
             Self::BeginDown => steps::begin_down::run(context, input).await,
             _ => {
-                let message = self.work(&Run::load(context, input).await?).await;
+                let run =
+                    Run { since, accepted: accepted.into(), ..Run::load(context, input).await? };
+                let message = self.work(&run).await;
+                accepted = run.accepted.into_inner();
                 message.map(|message| Opened {
                     outcome: Outcome::Done,
                     message,
@@ -121,6 +126,7 @@ impl Step {
             message,
             seconds,
             since,
+            accepted,
             result
         }))
     }
@@ -175,7 +181,7 @@ impl Step {
             | Self::DeleteInternetGateway
             | Self::DeleteVpc
             | Self::Prune => (20, ErrorKind::Blocked),
-            Self::VerifyUp => (6, ErrorKind::Failed),
+
             _ => (20, ErrorKind::Failed),
         };
         (SignedDuration::from_mins(minutes), kind)

@@ -34,6 +34,13 @@ pub struct Finding {
     pub message: String,
 }
 
+impl Finding {
+    /// Whether it cannot be a read that lags behind our own work.
+    pub fn is_certain(&self) -> bool {
+        matches!(self.reason, "Deleted" | "Failed")
+    }
+}
+
 /// Every way in which `seen` differs from the plan. None means ready.
 pub fn inspect(state: &State, seen: &Observation) -> Vec<Finding> {
     let mut inspection = Inspection { state, seen, findings: Vec::new() };
@@ -78,7 +85,7 @@ impl Inspection<'_> {
         match &resource.life {
             Life::Live => {}
             Life::Pending => self.note(slot, "Pending", format!("{id} is not available yet")),
-            Life::Leaving | Life::Deleted => self.note(slot, "Missing", format!("{id} is deleted")),
+            Life::Leaving | Life::Deleted => self.note(slot, "Deleted", format!("{id} is deleted")),
             Life::Failed(why) => self.note(slot, "Failed", format!("{id} failed: {why}")),
         }
         let wanted = tags::wanted(&self.state.network, slot, &attempt.id);

@@ -67,12 +67,12 @@ impl Filling<'_> {
     pub(crate) async fn observe(&mut self) -> Flow<Option<Resource>> {
         let Some(attempt) = self.record.current().cloned() else { return Ok(None) };
         let Some(id) = attempt.resource() else { return Ok(None) };
-        let is_deleting = attempt.is_being_deleted(self.run.now());
+        let is_doomed = attempt.may_be_deleted(self.run.now());
 
         let life = match self.run.cloud.find(self.record.slot.kind(), id).await? {
             Some(resource) if resource.life.is_over() => resource.life,
-            Some(resource) if is_deleting || resource.life == Life::Leaving => {
-                return Err(Halt::wait(format!("{id} is being deleted, and will be replaced")));
+            Some(resource) if is_doomed || resource.life == Life::Leaving => {
+                return Err(Halt::wait(format!("{id} may be on its way out")));
             }
             Some(resource) => {
                 self.run.refuse_rival(&resource)?;
@@ -97,7 +97,8 @@ impl Filling<'_> {
         // A known twin will do as well as anything, if the slot's own resource has gone.
         candidates.retain(|attempt| {
             attempt.blueprint == *blueprint
-                && (attempt.is_open() || matches!(attempt.state, AttemptState::Made { .. }))
+                && attempt.doomed_at.is_none()
+                && !matches!(attempt.state, AttemptState::Gone { .. })
         });
         let Some(last) = candidates.last() else { return Ok(None) };
 

@@ -4,7 +4,7 @@
 //! the cluster's and that nobody lives in the network.
 
 use vpcward_model::{
-    Error, Kind, Slot,
+    Error, ErrorKind, Kind, Slot,
     blocker::{Blocker, Thing, Verdict, judge},
     listing,
     receipt::Entry,
@@ -17,9 +17,6 @@ use crate::{
     flow::{self, Flow, Halt, or_gone},
     run::Run,
 };
-
-/// How often one run goes back for leftovers that appeared behind it, as GuardDuty's do.
-const MAX_RETURNS: u32 = 5;
 
 type Judged = (Blocker, Verdict);
 
@@ -126,24 +123,8 @@ impl Run<'_> {
             blocker.kind < kind && matches!(verdict, Verdict::Leftover(_)) && !is_noted(blocker)
         });
         match newcomers {
-            Some(newcomers) => Err(self.go_back(&newcomers).await),
+            Some(newcomers) => Err(self.go_back(ErrorKind::Blocked, &newcomers).await),
             None => Ok(()),
-        }
-    }
-
-    /// Sends the run back for `what`, unless it has been back too often.
-    pub(crate) async fn go_back(&self, what: &str) -> Halt {
-        let mut network = self.state.network.clone();
-        let Some(teardown) = network.teardown.as_mut().filter(|t| t.returns < MAX_RETURNS) else {
-            let message = format!(
-                "things keep appearing in the network, last {what}; stop whatever makes them"
-            );
-            return Error::blocked(message).into();
-        };
-        teardown.returns += 1;
-        match self.lease.put_network(&network).await {
-            Ok(()) => Halt::Back(format!("going back for {what}")),
-            Err(error) => error.into(),
         }
     }
 

@@ -109,16 +109,24 @@ impl Run<'_> {
             record.set(&attempt.id, AttemptState::Gone { resource: id.clone(), end });
             return Ok(self.lease.put_slot(record).await?);
         };
-        if resource.life != Life::Leaving && !attempt.is_being_deleted(self.now()) {
+        let deleting = AttemptState::Deleting { resource: id.clone() };
+        let is_accepted = attempt.state == deleting && attempt.may_be_deleted(self.now());
+        if resource.life != Life::Leaving && !is_accepted {
             if until == Until::Verified {
                 return Err(Halt::Back(id.to_string()));
             }
             self.refuse_rival(resource)?;
-            self.let_go(kind, resource).await?;
+            self.refuse_held(kind, resource)?;
+            // If this run dies now, the next `up` must not trust a read that shows it whole.
+            record.doom(&attempt.id, self.now());
+            self.lease.put_slot(record).await?;
+
             tracing::info!(slot = %record.slot, resource = %id, "deleting");
+            if let (Kind::InternetGateway, Some(vpc)) = (kind, &resource.vpc) {
+                or_gone(self.cloud.detach(id, vpc).await)?;
+            }
             self.cloud.delete(kind, id).await?;
-            record
-                .set(&attempt.id, AttemptState::Deleting { resource: id.clone(), at: self.now() });
+            record.set(&attempt.id, deleting);
             self.lease.put_slot(record).await?;
         }
         let usually = if kind == Kind::NatGateway { 35..90 } else { 0..0 };
@@ -130,19 +138,18 @@ impl Run<'_> {
         }
     }
 
-    /// Does what has to come before the delete call.
-    async fn let_go(&self, kind: Kind, resource: &Resource) -> Flow<()> {
+    /// Refuses to take a resource from under whoever else is using it.
+    fn refuse_held(&self, kind: Kind, resource: &Resource) -> Flow<()> {
         let id = &resource.id;
-        // In a default VPC, EC2 would release it from under its holder.
+        // In a default VPC, EC2 would release an address that is in use.
         if let Some(holder) = resource.holder() {
             return Err(Halt::wait(format!("{id} is still associated with {holder}")));
         }
-        if let (Kind::InternetGateway, Some(vpc)) = (kind, &resource.vpc) {
-            if self.state.slot_of(vpc, &tags::Tags::new()) != Some(&Slot::Vpc) {
-                let message = format!("{id} is attached to {vpc}, which is not ours; detach it");
-                return Err(Error::blocked(message).into());
-            }
-            or_gone(self.cloud.detach(id, vpc).await)?;
+        if let (Kind::InternetGateway, Some(vpc)) = (kind, &resource.vpc)
+            && self.state.slot_of(vpc, &tags::Tags::new()) != Some(&Slot::Vpc)
+        {
+            let message = format!("{id} is attached to {vpc}, which is not ours; detach it");
+            return Err(Error::blocked(message).into());
         }
         Ok(())
     }

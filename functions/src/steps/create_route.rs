@@ -62,12 +62,14 @@ async fn seen_usable<'a>(run: &'a Run<'_>, slot: &Slot) -> Flow<&'a ResourceId> 
 }
 
 async fn route(run: &Run<'_>, table: &Resource, kind: Kind, gateway: &ResourceId) -> Flow<()> {
+    let change = format!("route {}", table.id);
     match table.default_route() {
-        None => run.cloud.create_default_route(&table.id, kind, gateway).await?,
-        Some(route) if route.target.as_ref() == Some(gateway) => {}
-        Some(_) => run.cloud.replace_default_route(&table.id, kind, gateway).await?,
+        None => run.once(change, run.cloud.create_default_route(&table.id, kind, gateway)).await,
+        Some(route) if route.target.as_ref() == Some(gateway) => Ok(()),
+        Some(_) => {
+            run.once(change, run.cloud.replace_default_route(&table.id, kind, gateway)).await
+        }
     }
-    Ok(())
 }
 
 /// With `nat: none`, a route to a gateway of an earlier plan goes. The user's own route stays.

@@ -46,11 +46,12 @@ async fn route(
         Role::Public => run.require(&planned.table())?.clone(),
         Role::Private => table(run, vpc, planned.table()).await?,
     };
-    // An association that we have just made may not show yet. EC2 then returns it or refuses a
-    // second, and the run's verification waits until it shows.
+    let change = format!("associate {subnet}");
     match tables.iter().find_map(|other| Some((&other.id, other.association(subnet)?))) {
-        None => run.cloud.associate(&table, subnet).await?,
-        Some((other, link)) if *other != table => run.cloud.reassociate(&table, &link.id).await?,
+        None => run.once(change, run.cloud.associate(&table, subnet)).await?,
+        Some((other, link)) if *other != table => {
+            run.once(change, run.cloud.reassociate(&table, &link.id)).await?;
+        }
         Some(_) => {}
     }
     Ok(format!("{subnet} uses {table}"))

@@ -18,7 +18,7 @@ async fn subnet(run: &Run<'_>, planned: &Subnet) -> Flow<String> {
     let blueprint = Blueprint::Subnet { vpc, zone: planned.zone.clone(), cidr: planned.cidr };
     let subnet = run.ensure(planned.slot(), blueprint).await?;
     if planned.role == Role::Public && !subnet.assigns_public_ips() {
-        run.cloud.assign_public_ips(&subnet.id).await?;
+        run.once(format!("publish {}", subnet.id), run.cloud.assign_public_ips(&subnet.id)).await?;
     }
     Ok(format!("{} {} has {}", planned.role, subnet.id, planned.cidr))
 }

@@ -2,7 +2,7 @@
 //! gone is ever called deleted.
 
 use vpcward_cloud::Query;
-use vpcward_model::{Kind, receipt::Entry, tags};
+use vpcward_model::{ErrorKind, Kind, receipt::Entry, tags};
 
 use crate::{
     flow::{self, Flow, Halt},
@@ -16,7 +16,7 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
         run.empty(records.iter().filter(move |record| record.slot.kind() == kind), Until::Verified)
     });
     match flow::all(checks).await {
-        Err(Halt::Back(undeleted)) => return Err(run.go_back(&undeleted).await),
+        Err(Halt::Back(undeleted)) => return Err(run.go_back(ErrorKind::Failed, &undeleted).await),
         other => other?,
     };
 

@@ -1,11 +1,14 @@
 //! Reads the whole network back. Only what this step has seen as planned is ever called ready.
+//!
+//! What differs may only be a lagging read, and is waited for. What goes on differing is repaired.
 
 use vpcward_cloud::Query;
 use vpcward_model::{
-    Kind, ResourceId, Slot,
-    inspect::{Observation, Severity, conditions, inspect},
+    ErrorKind, Kind, ResourceId, Slot,
+    inspect::{Finding, Observation, Severity, conditions, inspect},
     listing,
     outputs::Outputs,
+    timing::CONSISTENCY,
 };
 
 use crate::{
@@ -21,6 +24,11 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
         (Err(halt), failure) => return Err(failure.clone().map_or(halt, Halt::Error)),
     };
     let findings = inspect(&run.state, &seen);
+    let found = listing(findings.iter().map(|finding| &finding.message));
+    let is_drift = findings.iter().any(Finding::is_certain) || run.now() > run.since + CONSISTENCY;
+    if failure.is_none() && !findings.is_empty() && is_drift {
+        return Err(run.go_back(ErrorKind::Failed, &found).await);
+    }
     let outputs = Outputs::new(&run.state.network, &seen).filter(|_| findings.is_empty());
 
     let mut network = run.state.network.clone();
@@ -33,7 +41,7 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     match (failure, outputs) {
         (Some(failure), _) => Err(failure.into()),
         (None, Some(_)) => Ok(format!("all {} resources are as planned", seen.resources.len())),
-        (None, None) => Err(Halt::wait(listing(findings.iter().map(|finding| &finding.message)))),
+        (None, None) => Err(Halt::wait(found)),
     }
 }
 

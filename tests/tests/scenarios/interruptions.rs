@@ -1,8 +1,11 @@
 //! Runs that die, or lose a reply, at every write in turn.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
 };
 
 use serde_json::{Value, json};
@@ -95,4 +98,14 @@ async fn a_fault_at_any_ledger_write_costs_only_time() {
             }
         }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_up_after_a_killed_down_is_not_fooled_by_reads_that_still_show_it_whole() {
+    let world = World::default();
+    world.up(small()).await.unwrap();
+    let lag = Duration::from_mins(2);
+    world.sim.configure(|settings| settings.read_lag = lag..=lag);
+    world.kill(world.down("blue"), || !world.calls("DeleteNatGateway").is_empty()).await;
+    assert_reaches_the_spec(&world).await;
 }

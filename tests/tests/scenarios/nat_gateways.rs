@@ -116,11 +116,11 @@ async fn an_association_that_reads_back_empty_is_waited_for_and_made_once() {
     world.assert_holds_exactly(&world.blue().await);
     let associations = world.calls("AssociateRouteTable");
     assert_eq!(associations.iter().filter(|call| call.error.is_none()).count(), 6);
-    assert!(world.has_reported("is not associated with"));
+    assert!(world.now() >= associations.last().unwrap().at + lag);
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_gateway_deleted_behind_the_run_is_never_called_ready() {
+async fn a_gateway_deleted_behind_the_run_is_replaced_before_it_is_called_ready() {
     let world = World::with(|s| s.nat_create = Duration::from_mins(2)..=Duration::from_mins(10));
     let saboteur = async {
         world
@@ -132,7 +132,8 @@ async fn a_gateway_deleted_behind_the_run_is_never_called_ready() {
         world.act("DeleteNatGateway", &[("NatGatewayId", &route.params["NatGatewayId"])]);
     };
     let (result, ()) = tokio::join!(world.up(json!({"name": "blue"})), saboteur);
-    assert_fails(result, ErrorKind::Failed, &["is deleted", "blackhole"]);
+    world.assert_holds_exactly(&result.unwrap());
+    assert_eq!(world.calls("CreateNatGateway").len(), 4);
 }
 
 #[tokio::test(start_paused = true)]

@@ -51,7 +51,8 @@ impl Network {
             phase: if self.phase == Phase::Deleted { Phase::Deleted } else { Phase::Deleting },
             conditions: Conditions::new(),
             outputs: None,
-            teardown: Some(Teardown { since, returns: 0, verified_at: None }),
+            returns: 0,
+            teardown: Some(Teardown { since, verified_at: None }),
             ..self.clone()
         }
     }
@@ -90,7 +91,14 @@ impl State {
         let plan = Plan::new(&spec, zones, Some(Existing { plan: &old.plan, occupied }))?;
         let removals = plan.removals(occupied);
         Ok((
-            Network { spec, plan, phase: Phase::Building, teardown: None, ..old.clone() },
+            Network {
+                spec,
+                plan,
+                phase: Phase::Building,
+                returns: 0,
+                teardown: None,
+                ..old.clone()
+            },
             removals,
         ))
     }

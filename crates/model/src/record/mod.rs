@@ -47,6 +47,9 @@ pub struct Network {
     /// The ids that the last successful `up` verified. Cleared when teardown starts.
     #[serde(default)]
     pub outputs: Option<Outputs>,
+    /// How often the last run has gone back for work that came undone behind it.
+    #[serde(default)]
+    pub returns: u32,
     /// Set from the first `down` on, unless an `up` follows.
     #[serde(default)]
     pub teardown: Option<Teardown>,
@@ -69,6 +72,7 @@ impl Network {
             phase,
             conditions,
             outputs,
+            returns: 0,
             teardown,
         }
     }
@@ -114,8 +118,7 @@ impl Phase {
 pub struct Teardown {
     /// The first of those runs.
     pub since: Fence,
-    /// How often the present run has gone back for leftovers that appeared behind it.
-    pub returns: u32,
+
     /// When everything was seen gone.
     pub verified_at: Option<Timestamp>,
 }

@@ -42,6 +42,9 @@ pub struct Attempt {
     pub blueprint: Blueprint,
     /// The call is never sent after this.
     pub send_by: Timestamp,
+    /// When we last set about deleting its resource. This too is stored before the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doomed_at: Option<Timestamp>,
     /// What came of it.
     #[serde(flatten)]
     pub state: AttemptState,
@@ -56,8 +59,8 @@ pub enum AttemptState {
     Open,
     /// It made this resource, which was known to exist at that time.
     Made { resource: ResourceId, at: Timestamp },
-    /// AWS accepted our call to delete the resource at that time.
-    Deleting { resource: ResourceId, at: Timestamp },
+    /// AWS accepted our call to delete the resource.
+    Deleting { resource: ResourceId },
     /// The resource was seen gone.
     Gone { resource: ResourceId, end: End },
 }
@@ -78,7 +81,7 @@ impl Attempt {
     /// A new intent.
     pub fn open(fence: Fence, blueprint: Blueprint, now: Timestamp) -> Self {
         let (id, state) = (AttemptId::generate(), AttemptState::Open);
-        Self { id, fence, blueprint, send_by: now + SEND_WINDOW, state }
+        Self { id, fence, blueprint, send_by: now + SEND_WINDOW, doomed_at: None, state }
     }
 
     /// Whether its result is still unknown.
@@ -91,16 +94,16 @@ impl Attempt {
         self.is_open() && now < self.send_by + CONSISTENCY
     }
 
-    /// Whether its resource was deleted so recently that reads may still show it in use. One that
-    /// shows for longer has survived the call.
-    pub fn is_being_deleted(&self, now: Timestamp) -> bool {
-        matches!(self.state, AttemptState::Deleting { at, .. } if now < at + CONSISTENCY)
+    /// Whether we may have deleted its resource so recently that reads can still show it whole.
+    /// One that shows for longer has survived.
+    pub fn may_be_deleted(&self, now: Timestamp) -> bool {
+        self.doomed_at.is_some_and(|at| now < at + CONSISTENCY)
     }
 
     /// Its resource, unless that is unknown or gone.
     pub fn resource(&self) -> Option<&ResourceId> {
         match &self.state {
-            AttemptState::Made { resource, .. } | AttemptState::Deleting { resource, .. } => {
+            AttemptState::Made { resource, .. } | AttemptState::Deleting { resource } => {
                 Some(resource)
             }
             AttemptState::Open | AttemptState::Gone { .. } => None,
@@ -121,7 +124,7 @@ impl Attempt {
                 tags.get(tags::ATTEMPT).is_some_and(|tag| tag == self.id.as_str())
             }
             AttemptState::Made { resource, .. }
-            | AttemptState::Deleting { resource, .. }
+            | AttemptState::Deleting { resource }
             | AttemptState::Gone { resource, .. } => resource == id,
         }
     }
@@ -180,6 +183,13 @@ impl SlotRecord {
             self.attempts.remove(oldest);
         }
         self.attempts.push(attempt);
+    }
+
+    /// Records that an attempt's resource is about to be deleted.
+    pub fn doom(&mut self, id: &AttemptId, now: Timestamp) {
+        if let Some(attempt) = self.attempts.iter_mut().find(|attempt| attempt.id == *id) {
+            attempt.doomed_at = Some(now);
+        }
     }
 
     /// Records what came of an attempt. A resource that is gone no longer fills the slot.
