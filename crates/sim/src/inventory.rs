@@ -54,6 +54,8 @@ pub enum Kind {
     FileSystem,
     /// An EFS mount target.
     MountTarget,
+    /// A Lambda function that is connected to a VPC, known by its name.
+    Function,
 }
 
 /// A resource as it truly is. Two items are equal as long as the resource does not change.

@@ -22,6 +22,7 @@ mod engine;
 mod error;
 mod fault;
 mod inventory;
+mod lambda;
 mod service;
 mod settings;
 mod simulator;

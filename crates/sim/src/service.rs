@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult};
 use crate::wire::{Answer, Params, REQUEST_ID, Request, Xml};
-use crate::{autoscaling, ec2, efs, eks, elb, sts};
+use crate::{autoscaling, ec2, efs, eks, elb, lambda, sts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Service {
@@ -16,6 +16,7 @@ pub(crate) enum Service {
     AutoScaling,
     Elb,
     ElbV2,
+    Lambda,
 }
 
 /// An action's name, the parameters that it understands (see [`Params::check`]) and its code.
@@ -24,8 +25,16 @@ pub(crate) type Action<R = Xml> =
     (&'static str, &'static str, fn(&mut Cloud, &Params) -> ApiResult<R>);
 
 impl Service {
-    const ALL: [Self; 7] =
-        [Self::Ec2, Self::Sts, Self::Eks, Self::Efs, Self::AutoScaling, Self::Elb, Self::ElbV2];
+    const ALL: [Self; 8] = [
+        Self::Ec2,
+        Self::Sts,
+        Self::Eks,
+        Self::Efs,
+        Self::AutoScaling,
+        Self::Elb,
+        Self::ElbV2,
+        Self::Lambda,
+    ];
 
     /// The AWS CLI's name for the service.
     pub(crate) fn name(self) -> &'static str {
@@ -37,6 +46,7 @@ impl Service {
             Self::AutoScaling => "autoscaling",
             Self::Elb => "elb",
             Self::ElbV2 => "elbv2",
+            Self::Lambda => "lambda",
         }
     }
 
@@ -56,11 +66,12 @@ impl Service {
             Self::AutoScaling => "2011-01-01",
             Self::Elb => "2012-06-01",
             Self::ElbV2 => "2015-12-01",
+            Self::Lambda => "2015-03-31",
         }
     }
 
     pub(crate) fn is_rest(self) -> bool {
-        matches!(self, Self::Eks | Self::Efs)
+        matches!(self, Self::Eks | Self::Efs | Self::Lambda)
     }
 
     pub(crate) fn run(self, cloud: &mut Cloud, request: &Request) -> ApiResult<Answer> {
@@ -72,6 +83,7 @@ impl Service {
             Self::ElbV2 => run_query(cloud, request, "elasticloadbalancing", elb::v2::ACTIONS),
             Self::Eks => run_rest(cloud, request, eks::ACTIONS),
             Self::Efs => run_rest(cloud, request, efs::ACTIONS),
+            Self::Lambda => run_rest(cloud, request, lambda::ACTIONS),
         }
     }
 }

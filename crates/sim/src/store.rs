@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::ApiError;
 use crate::inventory::{Item, Kind};
-use crate::{autoscaling, ec2, efs, eks, elb};
+use crate::{autoscaling, ec2, efs, eks, elb, lambda};
 
 pub(crate) type Tags = BTreeMap<String, String>;
 
@@ -126,6 +126,7 @@ store! {
     target_groups: elb::v2::TargetGroup => TargetGroup,
     file_systems: efs::FileSystem => FileSystem,
     mount_targets: efs::MountTarget => MountTarget,
+    functions: lambda::Function => Function,
 }
 
 impl Store {

@@ -20,6 +20,7 @@ use crate::ec2::{internet_gateways, security_groups, zones};
 use crate::egress;
 use crate::eks::{self, Cluster};
 use crate::error::{ApiError, ApiResult};
+use crate::lambda;
 use crate::settings::seconds;
 use crate::simulator::Simulator;
 use crate::store::{Resource, Row, Tags};
@@ -75,16 +76,17 @@ impl Simulator {
     pub fn retire_workload(&self, interface_id: &str) -> Result<(), ApiError> {
         self.where_is::<Interface, _>(interface_id, |cloud| {
             let owner = cloud.need::<Interface>(interface_id)?.data.goes_with.unwrap_or_default();
-            let linger = match owner.split_once('/') {
-                Some((neighbours::FUNCTION, _)) => cloud.settings.lambda_interface_linger.clone(),
-                Some((neighbours::DATABASE, _)) => seconds(120, 300),
+            match owner.split_once('/') {
+                Some((neighbours::FUNCTION, _)) => lambda::retire(cloud, &owner),
+                Some((neighbours::DATABASE, _)) => {
+                    cloud.schedule_within(&seconds(120, 300), Event::InterfacesReleased(owner));
+                }
                 _ => {
                     return Err(ApiError::invalid(format!(
                         "{interface_id} is not a function's or a database's"
                     )));
                 }
-            };
-            cloud.schedule_within(&linger, Event::InterfacesReleased(owner));
+            }
             Ok(())
         })
     }

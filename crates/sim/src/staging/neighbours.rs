@@ -7,7 +7,8 @@ use crate::ec2::security_groups;
 use crate::ec2::vpcs::Vpc;
 use crate::efs::{self, FileSystem};
 use crate::error::ApiResult;
-use crate::store::{Resource, Tags, tags};
+use crate::lambda::Function;
+use crate::store::{Resource, Row, Tags, tags};
 
 /// How the owners of a function's and a database's interfaces begin.
 pub(super) const FUNCTION: &str = "function";
@@ -20,14 +21,18 @@ impl Stage<'_, '_> {
         }
         if staging.lambda_interface {
             let uuid = [8, 4, 4, 4, 12].map(|digits| self.cloud.hex(digits)).join("-");
-            let description = format!("AWS Lambda VPC ENI-thumbnails-{uuid}");
-            self.made.lambda_interface =
-                Some(self.workload(FUNCTION, "lambda", None, description)?);
+            let name = format!("{}-thumbnails", self.name);
+            let description = format!("AWS Lambda VPC ENI-{name}-{uuid}");
+            let (interface, owner) = self.workload(FUNCTION, "lambda", None, description)?;
+            let data =
+                Function { vpc: self.vpc.to_owned(), subnet: self.inner[0].id.clone(), owner };
+            self.cloud.put(Row { id: name, tags: Tags::new(), data });
+            self.made.lambda_interface = Some(interface);
         }
         if staging.foreign_workload {
             let description = "RDSNetworkInterface".to_owned();
             self.made.foreign_interface =
-                Some(self.workload(DATABASE, "interface", Some("amazon-rds"), description)?);
+                Some(self.workload(DATABASE, "interface", Some("amazon-rds"), description)?.0);
         }
         if staging.mount_target {
             let creation_token = self.cloud.hex(32);
@@ -41,19 +46,20 @@ impl Stage<'_, '_> {
         Ok(())
     }
 
-    /// It has the VPC's default group, so that it leaves nothing behind when it goes.
+    /// It has the VPC's default group, so that it leaves nothing behind when it goes. Returns its
+    /// interface, and what that goes with.
     fn workload(
         &mut self,
         sort: &str,
         kind: &str,
         requester: Option<&str>,
         description: String,
-    ) -> ApiResult<String> {
+    ) -> ApiResult<(String, String)> {
         let owner = format!("{sort}/{}", self.cloud.hex(16));
         let mut card =
             Interface::managed(self.cloud, &self.inner[0], &owner, kind, requester, description)?;
         card.groups = security_groups::resolve(self.cloud, self.vpc, &[])?;
-        Ok(self.cloud.create("eni", Tags::new(), card).id)
+        Ok((self.cloud.create("eni", Tags::new(), card).id, owner))
     }
 
     /// GuardDuty keeps one endpoint in a VPC, however many clusters are there.

@@ -128,7 +128,7 @@ pub(crate) fn encode(service: Service, result: ApiResult<Answer>) -> http::Respo
 fn error_body(service: Service, error: &ApiError) -> String {
     let detail = Xml::new().text("Code", &error.code).text("Message", &error.message);
     match service {
-        Service::Eks => json!({ "message": error.message }).to_string(),
+        Service::Eks | Service::Lambda => json!({ "message": error.message }).to_string(),
         Service::Efs => json!({ "ErrorCode": error.code, "Message": error.message }).to_string(),
         Service::Ec2 => {
             let errors = Xml::new().node("Error", &detail);

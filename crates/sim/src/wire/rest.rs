@@ -1,4 +1,4 @@
-//! The REST-JSON protocol of EKS and EFS, read into the same flat parameters as the others.
+//! The REST-JSON protocol of EKS, EFS and Lambda, read into the same flat parameters as the others.
 
 use bytes::Bytes;
 use serde_json::Value;
@@ -18,6 +18,13 @@ const ROUTES: &[(Service, &str, &str, &str)] = &[
     (Service::Eks, "GET", "/clusters/{name}/fargate-profiles", "ListFargateProfiles"),
     (Service::Efs, "GET", "/2015-02-01/mount-targets", "DescribeMountTargets"),
     (Service::Efs, "DELETE", "/2015-02-01/mount-targets/{MountTargetId}", "DeleteMountTarget"),
+    (Service::Lambda, "GET", "/2015-03-31/functions", "ListFunctions"),
+    (
+        Service::Lambda,
+        "PUT",
+        "/2015-03-31/functions/{FunctionName}/configuration",
+        "UpdateFunctionConfiguration",
+    ),
 ];
 
 pub(super) fn decode(
