@@ -19,7 +19,7 @@ use vpcward_functions::{Clock, Report, Step};
 use vpcward_ledger::Ledger;
 use vpcward_local::{Locks, Machine, Runner};
 use vpcward_model::{Error, outputs::Outputs, receipt::Receipt, record::State, spec::Role};
-use vpcward_sim::{Call, Egress, Item, Kind, Settings, Simulator};
+use vpcward_sim::{Call, Egress, Item, Kind, Settings, Simulator, StagedCluster, Staging};
 
 use crate::FaultyStore;
 
@@ -118,6 +118,16 @@ impl World {
     /// Builds `blue` with every default: three zones, and a NAT gateway in each.
     pub async fn blue(&self) -> Outputs {
         self.up(json!({"name": "blue"})).await.unwrap()
+    }
+
+    /// Moves a cluster named like the network into it.
+    pub fn stage(&self, outputs: &Outputs, staging: &Staging) -> StagedCluster {
+        self.sim.stage_cluster(outputs.vpc_id.as_str(), outputs.name.as_str(), staging).unwrap()
+    }
+
+    /// Starts to delete that cluster, carelessly.
+    pub fn kill_cluster(&self, outputs: &Outputs) {
+        self.sim.kill_cluster(outputs.vpc_id.as_str(), outputs.name.as_str()).unwrap();
     }
 
     /// Invokes one step, as a stale or redriven execution would.

@@ -143,6 +143,33 @@ pub(crate) enum SandboxCommand {
         #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000))]
         speed: u32,
     },
+    /// Move a simulated Kubernetes cluster into a network: nodes, pods, load balancers and all
+    StartCluster {
+        /// The network's name
+        name: Name,
+        /// Add these too
+        #[arg(long, value_delimiter = ',', value_name = "EXTRAS")]
+        with: Vec<Extra>,
+    },
+    /// Delete that cluster carelessly, leaving behind what its controllers made
+    KillCluster {
+        /// The network's name
+        name: Name,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Extra {
+    /// Cluster API's load balancer and security groups
+    Capa,
+    /// A node outside the Auto Scaling group, which outlives the cluster
+    StrayInstance,
+    /// A Lambda function
+    Lambda,
+    /// An RDS database's interface
+    Database,
+    /// An EFS mount target
+    MountTarget,
 }
 
 impl Args {

@@ -60,7 +60,7 @@ fn by_slot(tagged: &[Resource]) -> Result<BTreeMap<Slot, &Resource>, Error> {
     // The VPC sorts last, and what is in another one cannot be this network's.
     for (slot, mut resources) in claims.into_iter().rev() {
         let vpc: Option<&ResourceId> = found.get(&Slot::Vpc).map(|vpc| &vpc.id);
-        resources.retain(|resource| resource.vpc.is_none() || resource.vpc.as_ref() == vpc);
+        resources.retain(|r| slot == Slot::Vpc || r.vpc.is_none() || r.vpc.as_ref() == vpc);
         match resources[..] {
             [] => {}
             [resource] => drop(found.insert(slot, resource)),

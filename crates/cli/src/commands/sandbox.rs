@@ -4,13 +4,15 @@ use std::net::Ipv4Addr;
 
 use serde_json::json;
 use tokio::net::TcpListener;
-use vpcward_model::Error;
+use vpcward_model::{Error, Name, ResourceId, Slot};
+use vpcward_sim::{ApiError, Simulator, Staging};
 
 use super::Done;
 use crate::{
-    args::{Options, SandboxCommand},
+    args::{Extra, Options, SandboxCommand},
+    backend::Backend,
     console::{Console, note},
-    sandbox::Sandbox,
+    sandbox::{Sandbox, failure},
 };
 
 pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Console) -> Done {
@@ -18,7 +20,50 @@ pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Co
         SandboxCommand::Serve { port, speed } => {
             serve(Sandbox::open(&options.state, *speed)?, *port, console).await
         }
+        SandboxCommand::StartCluster { name, with } => {
+            let staging = Staging {
+                capa: with.contains(&Extra::Capa),
+                stray_instance: with.contains(&Extra::StrayInstance),
+                lambda_interface: with.contains(&Extra::Lambda),
+                foreign_workload: with.contains(&Extra::Database),
+                mount_target: with.contains(&Extra::MountTarget),
+                ..Staging::default()
+            };
+            let (vpc, made) = in_network(name, options, |sim, vpc, cluster| {
+                sim.stage_cluster(vpc, cluster, &staging)
+            })
+            .await?;
+            console.result(
+                &made,
+                format_args!(
+                    "A cluster now lives in {name}. Try `vpcward explain {vpc} --sandbox`."
+                ),
+            )
+        }
+        SandboxCommand::KillCluster { name } => {
+            let (vpc, ()) = in_network(name, options, Simulator::kill_cluster).await?;
+            let text = format!(
+                "The cluster in {name} is being deleted. Try `vpcward down {name} --sandbox`."
+            );
+            console.result(&json!({ "vpcId": vpc }), text)
+        }
     }
+}
+
+/// Calls `change` with the network's VPC and the name of its cluster, and returns that VPC too.
+async fn in_network<T>(
+    name: &Name,
+    options: &Options,
+    change: impl FnOnce(&Simulator, &str, &str) -> Result<T, ApiError>,
+) -> Result<(ResourceId, T), Error> {
+    let sandbox = Sandbox::open(&options.state, 1)?;
+    let state = Backend::in_sandbox(&sandbox, options)?.network(name).await?.state;
+    let vpc = state
+        .resource(&Slot::Vpc)
+        .ok_or_else(|| Error::invalid(format!("{name} has no VPC; run `up` first")))?;
+    let result = change(&sandbox.simulator, vpc.as_str(), state.network.spec.cluster().as_str())
+        .map_err(failure)?;
+    sandbox.close().map(|()| (vpc.clone(), result))
 }
 
 async fn serve(sandbox: Sandbox, port: u16, console: Console) -> Done {

@@ -27,36 +27,39 @@ impl<'a> Aws<'a> {
         command
     }
 
-    /// Prints `id` while it exists. `noun` is the kind as filters spell it.
-    fn listed(&self, noun: &str, list: &str, id: &str) -> String {
-        let filter = format!("Name={noun}-id,Values={id}");
-        let query = format!("length({list})");
-        self.run(
-            &format!("ec2 describe-{}", kebab(list)),
-            &[("filters", &filter), ("query", &query), ("output", "json")],
+    /// Prints 1 while the interface exists and meets `condition`, a JMESPath filter or nothing.
+    pub(super) fn count_interface(&self, id: &str, condition: &str, is_hidden: bool) -> String {
+        // Only where it is needed, since older releases of the CLI do not know the flag.
+        let flag = if is_hidden { " --include-managed-resources" } else { "" };
+        let query = format!("length(NetworkInterfaces{condition})");
+        self.count(
+            &format!("ec2 describe-network-interfaces{flag}"),
+            "network-interface-id",
+            id,
+            &query,
         )
     }
 
-    /// Waits for a resource that the CLI has no waiter for. An error ends the wait.
-    pub(super) fn wait_until_gone(&self, noun: &str, list: &str, id: &str) -> String {
-        format!("while [ \"$({})\" = 1 ]; do sleep 10; done", self.listed(noun, list, id))
+    /// Prints 1 while the security group exists.
+    pub(super) fn count_group(&self, id: &str) -> String {
+        self.count("ec2 describe-security-groups", "group-id", id, "length(SecurityGroups)")
     }
 
-    /// Runs `command` unless the resource has gone in the meantime.
-    pub(super) fn unless_gone(&self, noun: &str, list: &str, id: &str, command: &str) -> String {
-        format!("[ \"$({})\" = 0 ] || {command}", self.listed(noun, list, id))
+    /// By a filter, because asking for an id that has gone is an error.
+    fn count(&self, words: &str, filter: &str, id: &str, query: &str) -> String {
+        let filter = format!("Name={filter},Values={id}");
+        self.run(words, &[("filters", &filter), ("query", query), ("output", "json")])
     }
 }
 
-fn kebab(camel: &str) -> String {
-    let mut words = String::new();
-    for c in camel.chars() {
-        if c.is_ascii_uppercase() && !words.is_empty() {
-            words.push('-');
-        }
-        words.push(c.to_ascii_lowercase());
-    }
-    words
+/// Waits while `count` prints 1, for what the CLI has no waiter for. An error ends the wait.
+pub(super) fn wait_while(count: &str) -> String {
+    format!("while [ \"$({count})\" = 1 ]; do sleep 10; done")
+}
+
+/// Runs `command` unless `count` prints 0, for what may have gone by the time of its turn.
+pub(super) fn unless_gone(count: &str, command: &str) -> String {
+    format!("[ \"$({count})\" = 0 ] || {command}")
 }
 
 /// One shell word that stands for exactly `text`, on one line, with nothing in it for a terminal.

@@ -1,6 +1,10 @@
 //! Blockers that are the network itself: gateways, groups, subnets and tables.
 
-use super::{Blocker, Thing, command::Aws, marks};
+use super::{
+    Blocker, Thing,
+    command::{Aws, unless_gone},
+    marks,
+};
 use crate::{
     ResourceId, listing,
     resource::{Detail, Life, Resource},
@@ -67,7 +71,7 @@ fn resource(resource: &Resource, aws: &Aws) -> Option<Blocker> {
 /// EKS deletes its own group with the cluster if it can, so it may be gone when its turn comes.
 fn if_still_there(group: &SecurityGroup, command: String, aws: &Aws) -> String {
     if group.tags.contains_key("aws:eks:cluster-name") {
-        aws.unless_gone("group", "SecurityGroups", group.id.as_str(), &command)
+        unless_gone(&aws.count_group(group.id.as_str()), &command)
     } else {
         command
     }

@@ -3,7 +3,7 @@
 
 use super::{
     Blocker, Fate, Thing,
-    command::Aws,
+    command::{Aws, unless_gone, wait_while},
     marks::{self, Mark},
 };
 use crate::{
@@ -39,14 +39,17 @@ pub(super) fn add(all: &mut Vec<Blocker>, survey: &Survey, aws: &Aws) {
             .named(&interface.description)
             .within(&interface.subnet);
         blocker.mark = None;
-        let wait = aws.wait_until_gone("network-interface", "NetworkInterfaces", id);
+        let mut managed = survey.instances.iter().filter(|instance| instance.operator.is_some());
+        let is_hidden = managed.any(|instance| Some(&instance.id) == interface.instance.as_ref());
+        let exists = aws.count_interface(id, "", is_hidden);
+        let wait = wait_while(&exists);
         let delete = aws.run("ec2 delete-network-interface", &[("network-interface-id", id)]);
 
         match owner(interface, survey) {
             Owner::Parent { kind, id: parent, lingers } => {
                 let commands = if kind == Thing::Instance && !interface.goes_with_instance {
-                    let ids = [("network-interface-ids", id)];
-                    vec![aws.run("ec2 wait network-interface-available", &ids), delete.clone()]
+                    let in_use = aws.count_interface(id, "[?Status!='available']", is_hidden);
+                    vec![wait_while(&in_use), unless_gone(&exists, &delete)]
                 } else {
                     vec![wait]
                 };
@@ -54,8 +57,7 @@ pub(super) fn add(all: &mut Vec<Blocker>, survey: &Survey, aws: &Aws) {
                     parent.adopt(blocker.owned_by(&parent.owner).removed_by(commands));
                 } else if interface.is_detached {
                     // Its service may be about to delete it, or may have forgotten it for good.
-                    let delete =
-                        aws.unless_gone("network-interface", "NetworkInterfaces", id, &delete);
+                    let delete = unless_gone(&exists, &delete);
                     let blocker = forgotten(blocker, interface, kind, &parent);
                     all.push(blocker.removed_by(vec![delete]));
                 } else {

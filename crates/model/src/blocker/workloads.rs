@@ -21,10 +21,7 @@ pub(super) fn blockers(survey: &Survey, aws: &Aws) -> Vec<Blocker> {
             (None, None) => None,
         };
         match all.iter_mut().find(|other| Some((other.kind, other.id.as_str())) == parent) {
-            Some(parent) => {
-                parent.commands.push(wait_for_instance(found, aws));
-                parent.adopt(blocker.removed_by(Vec::new()));
-            }
+            Some(parent) => parent.adopt(blocker.removed_by(Vec::new())),
             None => all.push(blocker),
         }
     }
@@ -68,10 +65,7 @@ fn scaling_group(group: &ScalingGroup, aws: &Aws) -> Blocker {
     blocker.going(group.is_deleting, vec![remove], None)
 }
 
-fn wait_for_instance(instance: &Instance, aws: &Aws) -> String {
-    aws.run("ec2 wait instance-terminated", &[("instance-ids", instance.id.as_str())])
-}
-
+/// No command waits for an instance: the waits for its interfaces cover that.
 fn instance(instance: &Instance, aws: &Aws) -> Blocker {
     let is_leaving = instance.state == "shutting-down";
     let blocker = Blocker::new(Thing::Instance, instance.id.as_str(), &instance.tags)
@@ -81,7 +75,7 @@ fn instance(instance: &Instance, aws: &Aws) -> Blocker {
         return Blocker { is_guarded: true, ..blocker.noting(&note) };
     }
     let remove = aws.run("ec2 terminate-instances", &[("instance-ids", instance.id.as_str())]);
-    let blocker = blocker.going(is_leaving, vec![remove], Some(wait_for_instance(instance, aws)));
+    let blocker = blocker.going(is_leaving, vec![remove], None);
     if blocker.fate == Fate::Stays { blocker.noting(&instance.state) } else { blocker }
 }
 

@@ -1,0 +1,135 @@
+//! `explain`, and a blocked `down`.
+
+use serde_json::Value;
+use vpcward_sim::{Item, Kind, Staging};
+
+use crate::user::{User, assert_says, finish};
+
+const REGION: &str = "eu-west-1";
+
+#[test]
+fn a_blocked_down_prints_what_explain_prints_and_goes_through_once_the_cluster_is_dead() {
+    let (user, outputs) = User::with_blue();
+    user.run("sandbox start-cluster blue", 0);
+    let before = user.inventory();
+
+    let explained =
+        user.run(&format!("explain {} --sandbox", outputs["vpcId"].as_str().unwrap()), 0).stdout;
+    let words = [
+        "[Service shop/web, cluster blue]: stays",
+        "goes with it",
+        "elb delete-load-balancer",
+        "[GuardDuty]",
+    ];
+    assert_says(&explained, &words);
+    for flag in ["--yes", "--dry-run"] {
+        let blocked = user.run(&format!("down blue --sandbox {flag}"), 4);
+        assert_eq!(blocked.stdout, explained);
+        assert_says(&blocked.stderr, &["blocked: blue is in use", "EKS cluster blue"]);
+    }
+    assert_eq!(user.json("down blue --sandbox --yes", 4)["error"]["kind"], "blocked");
+    assert_eq!(user.inventory(), before);
+
+    user.run("sandbox kill-cluster blue", 0);
+    let preview = user.json("down blue --sandbox --dry-run", 0);
+    let receipt = user.json("down blue --sandbox --yes", 0);
+    assert!(receipt["leftovers"].as_array().unwrap().len() > 10);
+    assert_eq!(
+        [&preview["deleted"], &preview["leftovers"]],
+        [&receipt["deleted"], &receipt["leftovers"]]
+    );
+    assert_eq!(user.inventory(), []);
+}
+
+#[test]
+fn a_vpc_that_is_not_there_is_bad_input() {
+    let user = User::new();
+    assert_says(
+        &user.run("explain vpc-0123456789abcdef0 --sandbox", 2).stderr,
+        &["us-east-1", "--region"],
+    );
+    assert_says(&user.run("explain blue --sandbox", 2).stderr, &["hexadecimal"]);
+}
+
+/// Needs the AWS CLI, which `tests/run` puts on the path.
+#[test]
+fn the_commands_that_explain_prints_delete_that_vpc_and_nothing_else() {
+    let (user, neighbour) = User::with_blue();
+    let account = user.account();
+    let namesake = Staging { eks_cluster: false, ..Staging::default() };
+    account.stage_cluster(neighbour["vpcId"].as_str().unwrap(), "blue", &namesake).unwrap();
+    let theirs = account.inventory();
+
+    // One that vpcward did not build.
+    let create = |action, params: &[(&str, &str)]| account.create(REGION, action, params).unwrap();
+    let vpc = &create("CreateVpc", &[("CidrBlock", "10.9.0.0/16")]);
+    let subnet = |cidr, zone| {
+        create("CreateSubnet", &[("VpcId", vpc), ("CidrBlock", cidr), ("AvailabilityZone", zone)])
+    };
+    let (first, _) = (&subnet("10.9.0.0/24", "eu-west-1a"), subnet("10.9.1.0/24", "eu-west-1b"));
+    let (gateway, vpn) = (
+        &create("CreateInternetGateway", &[]),
+        &create("CreateVpnGateway", &[("Type", "ipsec.1")]),
+    );
+    let (address, table) =
+        (&create("AllocateAddress", &[]), &create("CreateRouteTable", &[("VpcId", vpc)]));
+    let name = "x\n'; touch pwned; $(touch pwned) \u{202e}";
+    let calls: [(&str, &[(&str, &str)]); 8] = [
+        ("AttachInternetGateway", &[("InternetGatewayId", gateway), ("VpcId", vpc)]),
+        ("AttachVpnGateway", &[("VpnGatewayId", vpn), ("VpcId", vpc)]),
+        ("AssociateRouteTable", &[("RouteTableId", table), ("SubnetId", first)]),
+        ("CreateNatGateway", &[("SubnetId", first), ("AllocationId", address)]),
+        ("CreateNetworkAcl", &[("VpcId", vpc)]),
+        ("CreateEgressOnlyInternetGateway", &[("VpcId", vpc)]),
+        (
+            "CreateVpcPeeringConnection",
+            &[("VpcId", vpc), ("PeerVpcId", neighbour["vpcId"].as_str().unwrap())],
+        ),
+        ("CreateTags", &[("ResourceId.1", first), ("Tag.1.Key", "Name"), ("Tag.1.Value", name)]),
+    ];
+    for (action, params) in calls {
+        account.act(REGION, action, params).unwrap();
+    }
+    let everything = Staging {
+        managed_node_group: true,
+        egress_citation: true,
+        stray_instance: true,
+        hidden_instance: true,
+        lambda_interface: true,
+        mount_target: true,
+        ..Staging::default()
+    };
+    account.stage_cluster(vpc, "blue", &everything).unwrap();
+
+    let server = user.serve(10_000);
+    let explain = |flag| {
+        finish(
+            user.vpcward(&server.endpoint, &format!("explain {vpc} --region {REGION} {flag}")),
+            0,
+        )
+    };
+    let (script, document) = (explain("--script").stdout, explain("--json").stdout);
+    let commands = serde_json::from_str::<Value>(&document).unwrap()["commands"].take();
+    assert!(
+        commands
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|command| script.contains(command.as_str().unwrap()))
+    );
+    user.write("script", &script);
+    let mut shell = user.command("sh", &server.endpoint);
+    shell.arg("script");
+    finish(shell, 0);
+    drop(server);
+
+    assert!(!user.path("pwned").exists());
+    let (kept, rest): (Vec<Item>, Vec<Item>) =
+        user.inventory().into_iter().partition(|item| theirs.iter().any(|t| t.id == item.id));
+    assert_eq!(kept, theirs);
+    // None of these is in a VPC, and each may be wanted afterwards.
+    assert_eq!(
+        Vec::from_iter(rest.iter().map(|item| item.kind)),
+        [Kind::Address, Kind::VpnGateway, Kind::FileSystem]
+    );
+}

@@ -1,0 +1,7 @@
+//! The `vpcward` binary, run as a user runs it, on the sandbox.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod explaining;
+mod handing_over;
+mod life;
+mod user;
