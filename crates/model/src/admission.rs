@@ -50,16 +50,16 @@ impl Applicant {
         let is_held = is_held && holder_is_running;
 
         if (self.action, last.action) == (Action::Down, Action::Down)
-            && self.started_at >= network.created_at
+            && !self.started_before(network.created_at)
         {
             if is_held {
                 return Ok(Admission::Wait);
             }
-            if last.error.is_none() && last.ended_at.is_some_and(|end| end > self.started_at) {
+            if last.error.is_none() && last.ended_at.is_some_and(|end| self.started_before(end)) {
                 return Ok(Admission::Joined);
             }
         }
-        if self.started_at < last.started_at || last.id == self.id {
+        if self.started_before(last.started_at) || last.id == self.id {
             return Err(Error::superseded(format!(
                 "this run started at {}, and a later `{}` of {name} has been accepted since; \
                  nothing was changed",
@@ -80,6 +80,11 @@ impl Applicant {
             (Action::Up, Phase::Deleted) | (_, Phase::Released) => Ok(Admission::Vacant),
             _ => Ok(Admission::Take),
         }
+    }
+
+    /// An execution's start is known only to the millisecond.
+    fn started_before(&self, time: Timestamp) -> bool {
+        self.started_at.as_millisecond() < time.as_millisecond()
     }
 
     /// The record of this run as the successor of `last`.
