@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# Starts the emulators on loopback, and stops them when the shell exits. To be sourced.
+
+emulator_pids=()
+
+# Leaves no setting by which a test could find a real account.
+shut_out_aws() {
+  unset "${!AWS_@}" "${!VPCWARD_@}"
+  export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test
+  export AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1
+  export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null BOTO_CONFIG=/dev/null
+  export AWS_EC2_METADATA_DISABLED=true SAM_CLI_TELEMETRY=0
+  export NO_PROXY=127.0.0.1,localhost no_proxy=127.0.0.1,localhost
+}
+
+is_listening() {
+  (: <>"/dev/tcp/127.0.0.1/$1") 2>/dev/null
+}
+
+# From below the range that the kernel hands out, so that it stays free until it is bound.
+free_port() {
+  local port
+  while port=$((20000 + RANDOM % 12000)) && is_listening "$port"; do :; done
+  echo "$port"
+}
+
+# start NAME PORT COMMAND...
+start() {
+  local log=$emulator_folder/$1.log port=$2 deadline=$((SECONDS + 120))
+  # In a process group of its own, which takes in the functions that it spawns.
+  set -m
+  TMPDIR=$emulator_folder "${@:3}" </dev/null &>"$log" &
+  set +m
+  emulator_pids+=("$!")
+  until is_listening "$port"; do
+    if ! kill -0 "$!" 2>/dev/null || ((SECONDS > deadline)); then
+      cat "$log" >&2
+      echo "$1 did not start on port $port" >&2
+      return 1
+    fi
+    sleep 0.2
+  done
+}
+
+stop_emulators() {
+  local status=$? pid
+  for pid in ${emulator_pids[@]+"${emulator_pids[@]}"}; do
+    # They hold nothing that is worth an orderly exit.
+    { kill -KILL -- "-$pid" && wait "$pid"; } 2>/dev/null || true
+  done
+  if ((status == 0)); then
+    rm -rf "$emulator_folder"
+  else
+    find "$emulator_folder" -mindepth 1 -maxdepth 1 ! -name '*.log' -exec rm -rf {} +
+    echo "The emulators' logs are in $emulator_folder" >&2
+  fi
+}
+
+start_emulators() {
+  local port
+  shut_out_aws
+  emulator_folder=$(mktemp -d)
+  trap stop_emulators EXIT
+
+  port=$(free_port)
+  export VPCWARD_TEST_MINISTACK=http://127.0.0.1:$port
+  # Also the default endpoint, so that a client that was given none stays on this machine.
+  export AWS_ENDPOINT_URL=$VPCWARD_TEST_MINISTACK
+  start ministack "$port" env BIND_HOST=127.0.0.1 GATEWAY_PORT="$port" IOT_MTLS_ENABLED=0 \
+    SFTP_ENABLED=0 AUTH=true SFN_WAIT_SCALE=0.05 ministack
+
+  # moto's interpreter sends its Lambda calls to MOTO_PORT, where a test answers them.
+  VPCWARD_TEST_MOTO_LAMBDA_PORT=$(free_port)
+  port=$(free_port)
+  export VPCWARD_TEST_MOTO=http://127.0.0.1:$port VPCWARD_TEST_MOTO_LAMBDA_PORT
+  start moto "$port" env MOTO_PORT="$VPCWARD_TEST_MOTO_LAMBDA_PORT" MOTO_EC2_LOAD_DEFAULT_AMIS=false \
+    moto_server --host 127.0.0.1 --port "$port"
+}
