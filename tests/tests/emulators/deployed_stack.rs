@@ -1,0 +1,113 @@
+//! The stack on ministack: the real `bootstrap` and the DynamoDB ledger, against the simulator.
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    stack::Stack,
+    truth::{
+        assert_egress_per_zone, assert_nothing_bills, assert_torn_down, in_region,
+        leave_two_addresses,
+    },
+};
+
+#[test]
+fn the_cli_builds_and_removes_a_network() {
+    let stack = Stack::shared();
+    let outputs = stack.cli(&["up", "-f", "examples/three-zones.yaml"]);
+    assert_egress_per_zone(&stack.simulator, &outputs);
+
+    assert_eq!(stack.cli(&["outputs", "blue"]), outputs);
+    assert_eq!(stack.cli(&["status", "blue"])["state"], "ready");
+    let is_listed = || {
+        let list = stack.cli(&["list"]);
+        list["networks"].as_array().unwrap().iter().any(|row| row["vpcId"] == outputs["vpcId"])
+    };
+    assert!(is_listed());
+
+    let built = in_region(&stack.simulator, "eu-west-1");
+    assert_torn_down(&stack.simulator, &built, &stack.cli(&["down", "blue", "--yes"]));
+    assert!(!is_listed());
+}
+
+#[tokio::test]
+async fn plain_executions_build_and_remove_a_network() {
+    let stack = Stack::shared();
+    let machines = stack.machines().await;
+    let spec = json!({ "name": "green", "region": "us-east-2", "zones": 3 });
+    let outputs = machines.up(&spec).await.unwrap();
+    assert_egress_per_zone(&stack.simulator, &outputs);
+
+    let built = in_region(&stack.simulator, "us-east-2");
+    assert_eq!(machines.up(&spec).await.unwrap(), outputs);
+    assert_eq!(in_region(&stack.simulator, "us-east-2"), built);
+
+    let receipt = machines.down(&json!({ "name": "green" })).await.unwrap();
+    assert_torn_down(&stack.simulator, &built, &receipt);
+    let stranger = machines.down(&json!({ "name": "never-built" })).await.unwrap();
+    assert_eq!(stranger["networkId"], json!(null));
+    assert_eq!(stranger["deleted"], json!([]));
+}
+
+/// The second run asks Step Functions about the first, which its role has to allow.
+#[tokio::test]
+async fn two_executions_at_once_build_one_network() {
+    let stack = Stack::shared();
+    let machines = stack.machines().await;
+    let spec = json!({ "name": "twice", "region": "eu-central-1", "zones": 3 });
+    let first = machines.start(&machines.up, &spec).await;
+    while in_region(&stack.simulator, "eu-central-1").is_empty() {
+        let seen = machines.client.describe_execution().execution_arn(&first).send().await.unwrap();
+        assert_eq!(seen.stop_date, None, "{seen:?}");
+        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+    }
+    let outputs = machines.up(&spec).await.unwrap();
+
+    assert_eq!(machines.finish(&first).await.unwrap(), outputs);
+    assert_egress_per_zone(&stack.simulator, &outputs);
+    assert!(stack.logs("BeginUp").iter().any(|line| line.contains("holds twice")));
+}
+
+#[tokio::test]
+async fn a_bad_spec_from_the_console_is_refused_before_any_call() {
+    let stack = Stack::shared();
+    let spec = json!({ "name": "typo", "region": "ap-south-1", "nat": "double" });
+    let failure = stack.machines().await.up(&spec).await.unwrap_err();
+
+    assert_eq!(failure.error, "Vpcward.Invalid");
+    for part in ["`nat`", "double", "`per-zone`"] {
+        assert!(failure.cause.contains(part), "{failure:?}");
+    }
+    assert!(stack.simulator.calls().iter().all(|call| call.region != "ap-south-1"));
+}
+
+#[tokio::test]
+async fn a_run_that_hits_a_quota_fails_with_the_reason_and_leaves_nothing_that_bills() {
+    let stack = Stack::shared();
+    leave_two_addresses(&stack.simulator, "us-west-2");
+    let spec = json!({ "name": "greedy", "region": "us-west-2", "zones": 3 });
+    let failure = stack.machines().await.up(&spec).await.unwrap_err();
+
+    assert_eq!(failure.error, "Vpcward.Failed");
+    assert!(failure.cause.contains("AddressLimitExceeded"), "{failure:?}");
+    assert_nothing_bills(&stack.simulator, "us-west-2");
+    assert_eq!(stack.cli(&["status", "greedy"])["state"], "failed");
+}
+
+#[tokio::test]
+async fn a_step_logs_json_that_names_its_network_and_run() {
+    let stack = Stack::shared();
+    let machines = stack.machines().await;
+    let spec = json!({ "name": "logged", "region": "ap-southeast-2", "zones": 2, "nat": "none" });
+    let run = machines.start(&machines.up, &spec).await;
+    let outputs = machines.finish(&run).await.unwrap();
+
+    let mut lines = stack.logs("CreateVpc");
+    // Lambda's own.
+    lines.retain(|line| !["START ", "END ", "REPORT "].iter().any(|word| line.starts_with(word)));
+    let events: Vec<Value> =
+        lines.iter().map(|line| serde_json::from_str(line).expect(line)).collect();
+    let last = events.iter().rfind(|event| event["span"]["run"] == run).unwrap();
+    assert_eq!(last["span"]["step"], "CreateVpc");
+    assert_eq!(last["span"]["network"], "logged");
+    assert!(last["message"].as_str().unwrap().contains(outputs["vpcId"].as_str().unwrap()));
+}

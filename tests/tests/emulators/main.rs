@@ -1,0 +1,12 @@
+//! vpcward on emulators that others wrote. `tests/run` starts them.
+
+#![allow(clippy::unwrap_used)]
+
+mod deployed_stack;
+mod dynamo_ledger;
+mod moto_ec2;
+mod moto_interpreter;
+mod permissions;
+mod support;
+mod template;
+mod upgrade;

@@ -1,0 +1,158 @@
+//! The roles against the calls that the steps make. ministack enforces a role on its own services,
+//! but EC2 is the simulator's, which knows no IAM. Only actions are compared, not conditions.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+    sync::Arc,
+};
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use vpcward_model::RunId;
+use vpcward_statemachine::{DOWN, Execution, Failure, Machine, Tasks, UP};
+
+use crate::{
+    support::{
+        emulator::HOME_REGION, programs::source, stack::Stack, steps::Steps,
+        truth::leave_two_addresses,
+    },
+    template::{functions, step_of},
+};
+
+/// No policy can grant or deny it.
+const ALWAYS_ALLOWED: &str = "sts:GetCallerIdentity";
+
+#[tokio::test]
+async fn each_role_allows_what_its_step_calls_over_a_networks_life() {
+    let granted = granted();
+    let steps = Steps::new().await;
+    live_a_life(&steps).await;
+
+    let used = steps.used.lock().await;
+    let denied = used
+        .iter()
+        .filter(|(step, action)| action != ALWAYS_ALLOWED && !granted[step].contains(action));
+    assert_eq!(denied.collect::<Vec<_>>(), [] as [&(String, String); 0]);
+    for (step, action) in [
+        ("ReleaseUnusedAddresses", "ec2:ReleaseAddress"),
+        ("CreateVpc", "ec2:DeleteTags"),
+        ("CreateRoute", "ec2:ReplaceRoute"),
+        ("Prune", "ec2:DeleteNatGateway"),
+        ("DeleteSecurityGroups", "ec2:DeleteSecurityGroup"),
+    ] {
+        assert!(
+            used.contains(&(step.to_owned(), action.to_owned())),
+            "{step} never got to {action}"
+        );
+    }
+}
+
+#[test]
+fn the_roles_grant_every_call_in_the_cloud_crate_and_no_other() {
+    let is_the_stacks_own = |action: &String| {
+        ["logs:", "dynamodb:", "states:"].iter().any(|service| action.starts_with(service))
+    };
+    let granted: BTreeSet<_> =
+        granted().into_values().flatten().filter(|a| !is_the_stacks_own(a)).collect();
+    let called = actions_named_in(&source("crates/cloud/src"));
+    assert_eq!(granted.symmetric_difference(&called).collect::<Vec<_>>(), [] as [&String; 0]);
+}
+
+/// A failed `up`, a good one, one that changes tags and removes gateways, and a `down` that has a
+/// leftover to clear.
+async fn live_a_life(steps: &Arc<Steps>) {
+    let simulator = &steps.simulator;
+    leave_two_addresses(simulator, HOME_REGION);
+    let spec = json!({ "name": "blue", "zones": 3, "tags": { "team": "a" } });
+    run(steps, UP, spec.clone()).await.unwrap_err();
+    simulator.configure(|settings| settings.quotas.addresses += 1);
+    let outputs = run(steps, UP, spec).await.unwrap();
+
+    let zones = outputs["natGateways"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|nat| nat["zoneId"].as_str().unwrap());
+    let slots: Vec<_> =
+        zones.flat_map(|zone| [format!("nat/{zone}"), format!("address/{zone}")]).collect();
+    for nat in ["single", "none"] {
+        let spec = json!({ "name": "blue", "zones": 3, "nat": nat, "tags": { "cost": "b" }, "allowRemove": slots });
+        run(steps, UP, spec).await.unwrap();
+    }
+
+    let group = [
+        ("VpcId", outputs["vpcId"].as_str().unwrap()),
+        ("GroupName", "k8s-elb-web"),
+        ("GroupDescription", "web"),
+        ("TagSpecification.1.ResourceType", "security-group"),
+        ("TagSpecification.1.Tag.1.Key", "kubernetes.io/cluster/blue"),
+        ("TagSpecification.1.Tag.1.Value", "owned"),
+    ];
+    simulator.create(HOME_REGION, "CreateSecurityGroup", &group).unwrap();
+    run(steps, DOWN, json!({ "name": "blue" })).await.unwrap();
+}
+
+async fn run(steps: &Arc<Steps>, definition: &str, input: Value) -> Result<Value, Failure> {
+    let id = RunId::generate().to_string();
+    let execution =
+        Execution { name: id.clone(), id, started_at: Timestamp::now(), input, seed: 0 };
+    Machine::parse(definition).unwrap().run(execution, Arc::clone(steps) as _).await.result
+}
+
+#[async_trait]
+impl Tasks for Steps {
+    async fn invoke(&self, resource: &str, input: Value) -> Result<Value, Failure> {
+        Self::invoke(self, resource, input).await.map_err(|error| Failure {
+            error: error["errorType"].as_str().unwrap().to_owned(),
+            cause: error.to_string(),
+        })
+    }
+}
+
+/// The actions in the deployed role of each step, managed policies included.
+fn granted() -> BTreeMap<String, BTreeSet<String>> {
+    let stack = Stack::shared();
+    let iam = stack.aws(&["iam", "get-account-authorization-details"]);
+    let find = |list: &str, arn: &Value| {
+        items(&iam[list]).iter().find(|item| item["Arn"] == *arn).unwrap()
+    };
+
+    let mut granted = BTreeMap::new();
+    for function in functions(stack) {
+        let role = find("RoleDetailList", &function["Role"]);
+        let inline = items(&role["RolePolicyList"]).iter().map(|policy| &policy["PolicyDocument"]);
+        let managed = items(&role["AttachedManagedPolicies"]).iter();
+        let managed = managed.map(|policy| {
+            &find("Policies", &policy["PolicyArn"])["PolicyVersionList"][0]["Document"]
+        });
+        let statements = inline.chain(managed).flat_map(|document| items(&document["Statement"]));
+        let actions = statements.flat_map(|statement| items(&statement["Action"]));
+        let actions = actions.map(|action| action.as_str().unwrap().to_owned()).collect();
+        granted.insert(step_of(&function).to_owned(), actions);
+    }
+    granted
+}
+
+/// In a policy, a lone value stands for a list of one.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// Every string like `"ec2:CreateVpc"` in a folder of Rust, where each call names its action.
+fn actions_named_in(path: &Path) -> BTreeSet<String> {
+    if path.is_dir() {
+        let entries = fs::read_dir(path).unwrap();
+        return entries.flat_map(|entry| actions_named_in(&entry.unwrap().path())).collect();
+    }
+    let is_action = |text: &&str| {
+        text.split_once(':').is_some_and(|(service, name)| {
+            service.starts_with(char::is_lowercase)
+                && name.starts_with(char::is_uppercase)
+                && service.chars().chain(name.chars()).all(char::is_alphanumeric)
+        })
+    };
+    fs::read_to_string(path).unwrap().split('"').filter(is_action).map(str::to_owned).collect()
+}

@@ -1,0 +1,8 @@
+//! What the tests of this binary share.
+
+pub(crate) mod emulator;
+pub(crate) mod machines;
+pub(crate) mod programs;
+pub(crate) mod stack;
+pub(crate) mod steps;
+pub(crate) mod truth;

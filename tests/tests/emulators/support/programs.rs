@@ -1,0 +1,54 @@
+//! The repository's files and programs.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+/// How long a program or an execution may take. Left alone, a stuck run would wait for hours.
+pub(crate) const PATIENCE: Duration = Duration::from_mins(3);
+
+/// A file of the repository.
+pub(crate) fn source(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// A binary of the workspace. Cargo tells a test only of those in its own package.
+pub(crate) fn binary(name: &str) -> PathBuf {
+    let path = env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name);
+    assert!(path.exists(), "{} is not built; run the tests with `tests/run`", path.display());
+    path
+}
+
+/// What a command prints. It has to succeed.
+pub(crate) fn stdout(command: &mut Command) -> String {
+    let files = [(); 2].map(|()| NamedTempFile::new().unwrap());
+    command
+        .stdin(Stdio::null())
+        .stdout(files[0].reopen().unwrap())
+        .stderr(files[1].reopen().unwrap());
+    let mut child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let deadline = Instant::now() + PATIENCE;
+    while child.try_wait().unwrap().is_none() {
+        if Instant::now() > deadline {
+            child.kill().unwrap();
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+    let status = child.wait().unwrap();
+    let [stdout, stderr] = files.map(|file| fs::read_to_string(file).unwrap());
+    assert!(status.success(), "{command:?}: {status}\n{stderr}\n{stdout}");
+    stdout
+}
+
+/// The one JSON document that a command prints. It has to succeed.
+pub(crate) fn document(command: &mut Command) -> Value {
+    let text = stdout(command);
+    serde_json::from_str(&text).unwrap_or_else(|error| panic!("{command:?}: {error}\n{text}"))
+}

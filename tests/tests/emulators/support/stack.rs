@@ -1,0 +1,162 @@
+//! The template on ministack, deployed by `infra/deploy`, with the simulator as its cloud.
+
+use std::{
+    collections::BTreeMap,
+    fmt::Write,
+    fs,
+    net::TcpListener,
+    path::Path,
+    process::Command,
+    sync::{Arc, LazyLock, OnceLock},
+    thread,
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use serde_json::Value;
+use vpcward_sim::{Clock, Settings, Simulator};
+
+use super::{
+    emulator::{Emulator, HOME_REGION},
+    machines::Machines,
+    programs::{binary, document, source, stdout},
+};
+
+/// What the simulator answers. The ledger, the machines and the functions stay with ministack.
+const SIMULATED: [&str; 6] =
+    ["EC2", "STS", "EKS", "AUTO_SCALING", "ELASTIC_LOAD_BALANCING", "ELASTIC_LOAD_BALANCING_V2"];
+
+/// The `bootstrap` that was built with the tests, zipped.
+pub(crate) static ZIP: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let folder = tempfile::tempdir().unwrap();
+    let zip = folder.path().join("bootstrap.zip");
+    // The emulators need Python anyway, whereas `zip` is often missing.
+    stdout(
+        Command::new("python3").args(["-m", "zipfile", "-c"]).arg(&zip).arg(binary("bootstrap")),
+    );
+    fs::read(zip).unwrap()
+});
+
+pub(crate) struct Stack {
+    pub(crate) name: &'static str,
+    pub(crate) simulator: Simulator,
+    simulator_url: String,
+    ministack: Emulator,
+    outputs: BTreeMap<String, String>,
+}
+
+impl Stack {
+    /// The stack that most tests use, each in a region of its own.
+    pub(crate) fn shared() -> &'static Self {
+        static SHARED: OnceLock<Stack> = OnceLock::new();
+        SHARED.get_or_init(|| Self::new("vpcward", Arc::new(Timestamp::now)))
+    }
+
+    pub(crate) fn new(name: &'static str, clock: Clock) -> Self {
+        let ministack = Emulator::ministack();
+        let simulator = Simulator::new(brisk(), clock);
+        let simulator_url = serve(simulator.clone());
+        let mut stack =
+            Self { name, simulator, simulator_url, ministack, outputs: BTreeMap::new() };
+        stack.deploy(&ZIP);
+        stack
+    }
+
+    /// Runs `infra/deploy` in a copy of the repository, whose template points at the simulator.
+    pub(crate) fn deploy(&mut self, zip: &[u8]) {
+        let copy = tempfile::tempdir().unwrap();
+        let at = |path: &str| copy.path().join(path);
+        for folder in ["infra", "statemachine"] {
+            fs::create_dir(at(folder)).unwrap();
+        }
+        for file in ["infra/deploy", "statemachine/up.asl.json", "statemachine/down.asl.json"] {
+            fs::copy(source(file), at(file)).unwrap();
+        }
+        fs::write(at("infra/template.yaml"), self.template(&source("infra/template.yaml")))
+            .unwrap();
+        fs::write(at("built.zip"), zip).unwrap();
+
+        // Through bash: a file that was just written cannot be executed while another thread forks.
+        let mut deploy = self.ministack.confine(Command::new("bash"));
+        deploy.arg(at("infra/deploy")).arg("--zip").arg(at("built.zip")).arg(self.name);
+        let printed = stdout(&mut deploy);
+        let outputs = printed.lines().filter_map(|line| line.split_once('\t'));
+        self.outputs = outputs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
+    }
+
+    fn template(&self, path: &Path) -> String {
+        let mut template = String::new();
+        for line in fs::read_to_string(path).unwrap().lines() {
+            writeln!(template, "{line}").unwrap();
+            if let Some((indent, _)) = line.split_once("VPCWARD_TABLE:") {
+                for (name, url) in self.endpoints() {
+                    writeln!(template, "{indent}{name}: {url}").unwrap();
+                }
+            }
+        }
+        template
+    }
+
+    fn endpoints(&self) -> [(String, &str); SIMULATED.len()] {
+        SIMULATED.map(|service| (format!("AWS_ENDPOINT_URL_{service}"), &*self.simulator_url))
+    }
+
+    pub(crate) async fn machines(&self) -> Machines {
+        Machines {
+            client: aws_sdk_sfn::Client::new(&self.ministack.config(HOME_REGION).await),
+            up: self.outputs["UpStateMachineArn"].clone(),
+            down: self.outputs["DownStateMachineArn"].clone(),
+        }
+    }
+
+    /// What `vpcward --json` prints for these arguments.
+    pub(crate) fn cli(&self, arguments: &[&str]) -> Value {
+        let mut cli = self.ministack.confine(Command::new(binary("vpcward")));
+        cli.envs(self.endpoints()).current_dir(source("."));
+        document(cli.args(["--stack", self.name]).args(arguments).arg("--json"))
+    }
+
+    /// What the AWS CLI prints for these arguments.
+    pub(crate) fn aws(&self, arguments: &[&str]) -> Value {
+        document(self.ministack.confine(Command::new("aws")).args(arguments))
+    }
+
+    /// Every line in the log group of one step.
+    pub(crate) fn logs(&self, step: &str) -> Vec<String> {
+        let group = format!("/aws/lambda/{}_{step}", self.name);
+        let query = "events[].message";
+        let lines =
+            self.aws(&["logs", "filter-log-events", "--log-group-name", &group, "--query", query]);
+        serde_json::from_value(lines).unwrap()
+    }
+}
+
+/// In step with ministack's Wait states, which `tests/run` makes twenty times shorter.
+fn brisk() -> Settings {
+    let usual = Settings::default();
+    let scale = |range: std::ops::RangeInclusive<Duration>| *range.start() / 20..=*range.end() / 20;
+    Settings {
+        latency: usual.latency / 20,
+        read_lag: scale(usual.read_lag.clone()),
+        nat_create: scale(usual.nat_create.clone()),
+        nat_delete: scale(usual.nat_delete.clone()),
+        address_looks_free: scale(usual.address_looks_free.clone()),
+        address_release_lag: scale(usual.address_release_lag.clone()),
+        throttling: false,
+        ..usual
+    }
+}
+
+/// On a thread of its own, since a stack outlives the runtime of the test that deployed it.
+fn serve(simulator: Simulator) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        runtime.block_on(async {
+            simulator.serve(tokio::net::TcpListener::from_std(listener).unwrap()).await;
+        });
+    });
+    url
+}

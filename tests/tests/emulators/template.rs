@@ -1,0 +1,49 @@
+//! What the template deploys.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use vpcward_functions::Step;
+use vpcward_statemachine::{DOWN, UP};
+
+use crate::support::{machines::resources, stack::Stack};
+
+/// The configuration of every function of the stack.
+pub(crate) fn functions(stack: &Stack) -> Vec<Value> {
+    let query = format!("Functions[?starts_with(FunctionName, '{}_')]", stack.name);
+    serde_json::from_value(stack.aws(&["lambda", "list-functions", "--query", &query])).unwrap()
+}
+
+pub(crate) fn step_of(function: &Value) -> &str {
+    function["Environment"]["Variables"]["VPCWARD_STEP"].as_str().unwrap()
+}
+
+#[test]
+fn every_step_has_one_function_with_a_role_and_a_log_group_of_its_own() {
+    let functions = functions(Stack::shared());
+    let mut deployed: Vec<_> = functions.iter().map(step_of).collect();
+    let mut steps: Vec<_> = Step::ALL.iter().map(Step::to_string).collect();
+    deployed.sort_unstable();
+    steps.sort_unstable();
+    assert_eq!(deployed, steps);
+
+    for pointer in ["/Role", "/LoggingConfig/LogGroup"] {
+        let values = functions.iter().map(|function| function.pointer(pointer).unwrap().as_str());
+        assert_eq!(values.collect::<BTreeSet<_>>().len(), steps.len(), "{pointer}");
+    }
+}
+
+#[tokio::test]
+async fn every_task_cites_a_published_version_of_its_own_step() {
+    let machines = Stack::shared().machines().await;
+    let sources = [(&machines.up, UP), (&machines.down, DOWN)];
+    for (machine, source) in sources {
+        let placeholders = resources(&serde_json::from_str(source).unwrap());
+        let expected = placeholders
+            .iter()
+            .map(|placeholder| format!("vpcward_{}:1", placeholder.trim_matches(['$', '{', '}'])));
+        let cited = machines.functions_cited(machine).await;
+        let cited = cited.iter().map(|arn| arn.split_once(":function:").expect(arn).1);
+        assert_eq!(cited.collect::<Vec<_>>(), expected.collect::<Vec<_>>());
+    }
+}
