@@ -75,7 +75,7 @@ Mappings:
     DeleteNatGateway:
       Anywhere: [ec2:DeleteNatGateway]
     ReleaseAddress:
-      Anywhere: [ec2:DescribeAddresses, ec2:ReleaseAddress]
+      Anywhere: [ec2:ReleaseAddress]
     DeleteLoadBalancers:
       Anywhere: [elasticloadbalancing:DeleteLoadBalancer, elasticloadbalancing:DeleteTargetGroup]
     DeleteEndpoints:
@@ -221,6 +221,7 @@ Resources:
     Properties:
       Description: Find everything that is in a VPC or tied to it.
       Roles: [!Ref BeginUpRole, !Ref BeginDownRole, !Ref TerminateInstancesRole, !Ref DeleteNatGatewayRole,
+              !Ref ReleaseAddressRole,
               !Ref DeleteLoadBalancersRole, !Ref DeleteEndpointsRole, !Ref DrainInterfacesRole,
               !Ref DeleteSecurityGroupsRole, !Ref DeleteSubnetsRole, !Ref DeleteRouteTablesRole,
               !Ref DeleteInternetGatewayRole, !Ref DeleteVpcRole]

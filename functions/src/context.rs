@@ -1,14 +1,15 @@
 //! What a step has to work with.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use vpcward_cloud::Aws;
+use vpcward_cloud::{Aws, Query};
 use vpcward_ledger::Ledger;
 use vpcward_model::{
-    Error,
+    Error, Kind, Name, NetworkId, Region,
     record::{Run, State},
+    tags,
 };
 
 /// Tells the time.
@@ -41,5 +42,28 @@ impl Context {
     /// killed never got to say so in the ledger, so its engine is asked.
     pub async fn is_held(&self, state: &State) -> Result<bool, Error> {
         Ok(state.run.ended_at.is_none() && self.engine.is_running(&state.run).await?)
+    }
+
+    /// The ledger can be lost. Before a name is taken to be free, AWS is asked too.
+    pub async fn refuse_unrecorded(&self, name: &Name, region: &Region) -> Result<(), Error> {
+        let cloud = self.aws.region(region);
+        // Everything else is inside a VPC.
+        let kinds = [Kind::Vpc, Kind::InternetGateway, Kind::Address];
+        let tagged = cloud.list_all(&kinds, Query::Tag(tags::NETWORK, name.as_str())).await?;
+        let mut asked = BTreeSet::new();
+        for resource in &tagged {
+            let id = resource.tag(tags::ID).and_then(|id| id.parse::<NetworkId>().ok());
+            if let Some(id) = id.filter(|id| asked.insert(id.clone()))
+                && self.ledger.by_id(&id).await?.is_none()
+            {
+                return Err(Error::blocked(format!(
+                    "{} belongs to a network named {name} that this ledger does not know ({id}). If \
+                 another stack or state folder manages it, use that one or another name. If its \
+                 ledger was lost, run `vpcward recover {id} --region {region}`",
+                    resource.id
+                )));
+            }
+        }
+        Ok(())
     }
 }

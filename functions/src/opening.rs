@@ -1,15 +1,12 @@
 //! What the first steps of both machines share.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
-use vpcward_cloud::{Cloud, Query};
+
 use vpcward_ledger::Snapshot;
 use vpcward_model::{
-    Error, Kind, Name, NetworkId, ZoneId,
+    Error, Name, NetworkId, ZoneId,
     admission::{Admission, Applicant},
     record::{Action, Fence, Network},
-    tags,
 };
 
 use crate::{
@@ -70,27 +67,4 @@ pub(crate) async fn apply(
         ))),
         admission => Ok(Application { applicant, seen, admission }),
     }
-}
-
-/// The ledger can be lost. Before a name is taken to be free, AWS is asked too.
-pub(crate) async fn refuse_unrecorded(context: &Context, cloud: &Cloud, name: &Name) -> Flow<()> {
-    // Everything else is inside a VPC.
-    let kinds = [Kind::Vpc, Kind::InternetGateway, Kind::Address];
-    let tagged = cloud.list_all(&kinds, Query::Tag(tags::NETWORK, name.as_str())).await?;
-    let mut asked = BTreeSet::new();
-    for resource in &tagged {
-        let id = resource.tag(tags::ID).and_then(|id| id.parse::<NetworkId>().ok());
-        if let Some(id) = id.filter(|id| asked.insert(id.clone()))
-            && context.ledger.by_id(&id).await?.is_none()
-        {
-            return Err(Error::blocked(format!(
-                "{} belongs to a network named {name} that this ledger does not know ({id}). If \
-                 another stack or state folder manages it, use that one or another name. If its \
-                 ledger was lost, run `vpcward recover {id}`",
-                resource.id
-            ))
-            .into());
-        }
-    }
-    Ok(())
 }

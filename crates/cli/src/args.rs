@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use vpcward_model::{Name, NetworkId, Region, ResourceId};
 
+pub(crate) const SANDBOX_PORT: u16 = 4599;
+
 const AFTER_HELP: &str = "\
 Examples:
   vpcward up -f network.yaml --sandbox    Try a spec on the simulator
@@ -137,7 +139,7 @@ pub(crate) enum SandboxCommand {
     /// Serve the sandbox on 127.0.0.1, for the AWS CLI and other clients
     Serve {
         /// 0 picks a free one
-        #[arg(long, default_value_t = 4599)]
+        #[arg(long, default_value_t = SANDBOX_PORT)]
         port: u16,
         /// How many simulated seconds pass in a real one
         #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000))]

@@ -40,10 +40,12 @@ pub fn rebuild(
         let attempt = Attempt {
             id: resource.tag(tags::ATTEMPT)?.into(),
             state: AttemptState::Made { resource: resource.id.clone(), at: now },
-            ..Attempt::open(0, blueprint(resource)?, now)
+            ..Attempt::open(Attempt::RECOVERED, blueprint(resource)?, now)
         };
         let current = Some(attempt.id.clone());
-        Some(SlotRecord { attempts: vec![attempt], current, ..SlotRecord::empty(slot.clone()) })
+        let tag_keys =
+            resource.tags.keys().filter(|key| key.starts_with(tags::PREFIX)).cloned().collect();
+        Some(SlotRecord { slot: slot.clone(), attempts: vec![attempt], current, tag_keys })
     };
     Ok((Network::new(place, now, spec, plan), found.iter().filter_map(record).collect()))
 }
@@ -117,6 +119,7 @@ fn spec(name: Name, place: &Place, found: &BTreeMap<Slot, &Resource>) -> Result<
         match (slot, &resource.detail) {
             (_, Detail::Vpc { cidr }) => {
                 spec.cidr = Cidr::try_from(*cidr).map_err(Error::invalid)?;
+                spec.protect = resource.tags.contains_key(tags::PROTECT);
             }
             (Slot::Subnet(name), Detail::Subnet { zone, cidr: Some(cidr), .. }) => {
                 let is_public = resource.tags.contains_key(tags::role_key(Role::Public));

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Name, NetworkId, ResourceId, Slot,
+    Name, NetworkId, Region, ResourceId, Slot,
     blocker::{Blocker, Thing, Verdict},
     record::{Attempt, AttemptState, End, Fence, State},
     resource::Resource,
@@ -18,6 +18,8 @@ pub struct Receipt {
     pub name: Name,
     /// `None` if there was no network to tear down.
     pub network_id: Option<NetworkId>,
+    /// Where it was, or where its tags were looked for.
+    pub region: Region,
     /// Our own resources.
     pub deleted: Vec<Deleted>,
     /// The dead cluster's resources.
@@ -92,9 +94,18 @@ impl Entry {
 
 impl Receipt {
     /// For a name that no network has.
-    pub fn absent(name: Name) -> Self {
+    pub fn absent(name: Name, region: Region) -> Self {
         let (deleted, leftovers, kept) = Default::default();
-        Self { name, network_id: None, deleted, leftovers, kept, omitted: 0, verified_at: None }
+        Self {
+            name,
+            network_id: None,
+            region,
+            deleted,
+            leftovers,
+            kept,
+            omitted: 0,
+            verified_at: None,
+        }
     }
 
     /// What the network's teardown has done so far.
@@ -121,7 +132,8 @@ impl Receipt {
         entries: impl Iterator<Item = Entry>,
         deleted: impl Fn(&Attempt) -> Option<&ResourceId>,
     ) -> Self {
-        let mut receipt = Self::absent(state.network.spec.name.clone());
+        let mut receipt =
+            Self::absent(state.network.spec.name.clone(), state.network.region.clone());
         receipt.network_id = Some(state.network.id.clone());
         for record in state.slots.values() {
             for id in record.attempts.iter().filter_map(&deleted) {

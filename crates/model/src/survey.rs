@@ -111,12 +111,28 @@ pub struct Interface {
     pub is_detached: bool,
     /// Who made it on the account's behalf.
     pub requester: Option<String>,
+    pub is_requester_managed: bool,
+    /// The account that owns it, if that is not ours, as in a shared subnet.
+    pub other_account: Option<String>,
     pub instance: Option<ResourceId>,
     pub goes_with_instance: bool,
     pub tags: Tags,
 }
 
 impl Interface {
+    /// Whether an AWS service made it. Anybody can write a description, and people's interfaces
+    /// have a requester too.
+    pub(crate) fn is_a_services(&self) -> bool {
+        self.is_requester_managed
+            || self.interface_type == "lambda"
+            || self.requester.as_ref().is_some_and(|requester| requester.ends_with(":AmazonEKS"))
+    }
+
+    /// Whether it is a NAT gateway's. EC2 spells the type both ways.
+    pub fn is_nat_gateways(&self) -> bool {
+        matches!(self.interface_type.as_str(), "nat_gateway" | "natGateway")
+    }
+
     /// Whether the Lambda service made it.
     pub fn is_lambdas(&self) -> bool {
         self.interface_type == "lambda" || self.description.starts_with("AWS Lambda VPC ENI")

@@ -20,6 +20,9 @@ pub const SLOT: &str = "vpcward:slot";
 /// The attempt that made the resource.
 pub const ATTEMPT: &str = "vpcward:attempt";
 
+/// On the VPC of a protected network, so that the protection survives the loss of the ledger.
+pub(crate) const PROTECT: &str = "vpcward:protect";
+
 /// Followed by a cluster's name.
 pub(crate) const CLUSTER_PREFIX: &str = "kubernetes.io/cluster/";
 
@@ -49,6 +52,9 @@ pub fn wanted(network: &Network, slot: &Slot, attempt: &AttemptId) -> Tags {
         tags.insert(role_key(subnet.role).to_owned(), "1".to_owned());
         // Never `owned`, which would invite the cluster's controllers to delete the subnet.
         tags.insert(format!("{CLUSTER_PREFIX}{}", spec.cluster()), "shared".to_owned());
+    }
+    if spec.protect && *slot == Slot::Vpc {
+        tags.insert(PROTECT.to_owned(), "true".to_owned());
     }
     tags.extend(spec.tags.clone());
     tags.extend(subnet.into_iter().flat_map(|subnet| subnet.tags.clone()));

@@ -8,8 +8,8 @@ use vpcward_model::{
     blocker::{Blocker, Thing, Verdict, judge},
     listing,
     receipt::Entry,
-    record::State,
-    survey::Survey,
+    record::{AttemptState, SlotRecord, State},
+    survey::{Interface, Survey},
 };
 
 use super::Until;
@@ -50,7 +50,7 @@ impl Run<'_> {
     /// Surveys the VPC, and goes on only if nobody lives in it, the cluster's instances aside.
     pub(crate) async fn survey_with_strays(&self) -> Flow<(Survey, Vec<Judged>)> {
         let survey = match self.state.resource(&Slot::Vpc) {
-            Some(vpc) => self.cloud.survey(vpc).await?,
+            Some(vpc) => self.cloud.resurvey(vpc).await?,
             None => Survey::default(),
         };
         let judged = judge(&self.state, &survey);
@@ -65,6 +65,20 @@ impl Run<'_> {
             Some(strays) => Err(blocked(&self.state, "is in use again", &strays)),
             None => Ok((survey, judged)),
         }
+    }
+
+    /// Looks once more before a deletion that AWS would allow in a network that is in use. The
+    /// check at the start may have missed a newcomer that reads did not show yet, and a run that
+    /// is redriven can wake two weeks after it. Whoever needs egress has an interface.
+    pub(crate) async fn confirm_vacant(&self, record: Option<&SlotRecord>) -> Flow<()> {
+        let mut attempts = record.iter().flat_map(|record| &record.attempts);
+        if attempts.any(|attempt| matches!(attempt.state, AttemptState::Made { .. }))
+            && let Some(vpc) = self.state.resource(&Slot::Vpc)
+            && !self.cloud.interfaces(vpc).await?.iter().all(Interface::is_nat_gateways)
+        {
+            self.survey().await?;
+        }
+        Ok(())
     }
 
     /// Deletes the leftovers of these kinds, and waits until none is listed or on its way out.

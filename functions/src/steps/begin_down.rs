@@ -16,7 +16,7 @@ use vpcward_model::{
 use crate::{
     Context, Outcome,
     flow::Flow,
-    opening::{Application, Opened, apply, refuse_unrecorded},
+    opening::{Application, Opened, apply},
     payload::Input,
     protocol::require_vacant,
 };
@@ -35,9 +35,12 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
             return Ok(over(format!("another run has deleted {name}"), Receipt::of(state)));
         }
         _ => {
-            let cloud = context.aws.region(&context.aws.default_region()?);
-            refuse_unrecorded(context, &cloud, &name).await?;
-            return Ok(over(format!("there is no network named {name}"), Receipt::absent(name)));
+            let region = context.aws.default_region()?;
+            context.refuse_unrecorded(&name, &region).await?;
+            return Ok(over(
+                format!("there is no network named {name}"),
+                Receipt::absent(name, region),
+            ));
         }
     };
     state.network.check_unprotected()?;

@@ -1,10 +1,10 @@
 //! Validates the spec, plans the network and takes its lease.
 
-use vpcward_cloud::Cloud;
+use vpcward_cloud::Query;
 use vpcward_model::{
-    Error, NetworkId, Slot,
+    Error, Kind, NetworkId, Slot,
     admission::{Admission, Applicant},
-    blocker::{Verdict, judge},
+    blocker::check_removals,
     listing,
     plan::Plan,
     record::{Action, Network, Place, State},
@@ -15,7 +15,7 @@ use vpcward_model::{
 use crate::{
     Context,
     flow::Flow,
-    opening::{Application, Opened, apply, refuse_unrecorded},
+    opening::{Application, Opened, apply},
     payload::Input,
 };
 
@@ -45,7 +45,7 @@ async fn create(context: &Context, applicant: &Applicant, spec: Spec) -> Flow<Ne
     spec.check_place(&account, &region)?;
     let plan = Plan::new(&spec, &zones, None)?;
 
-    refuse_unrecorded(context, &cloud, &spec.name).await?;
+    context.refuse_unrecorded(&spec.name, &region).await?;
     if let Some(id) = &applicant.network_id {
         let message =
             format!("the ledger has no network {id}; leave `networkId` out to build a new one");
@@ -60,7 +60,12 @@ async fn update(context: &Context, state: &State, spec: Spec, allowed: &[Slot]) 
     let cloud = context.aws.region(&state.network.region);
     let (account, zones) = futures::try_join!(cloud.account(), cloud.zones())?;
     state.network.check_account(&account)?;
-    let (network, removals) = state.replan(spec, &zones, context.now())?;
+    let vpc = state.resource(&Slot::Vpc);
+    let subnets = match vpc {
+        Some(vpc) => cloud.list(Kind::Subnet, Query::Vpc(vpc)).await?,
+        None => Vec::new(),
+    };
+    let (network, removals) = state.replan(spec, &zones, &subnets, context.now())?;
 
     if !removals.iter().all(|slot| allowed.contains(slot)) {
         return Err(Error::blocked(format!(
@@ -70,29 +75,8 @@ async fn update(context: &Context, state: &State, spec: Spec, allowed: &[Slot]) 
         ))
         .into());
     }
-    refuse_subnets_in_use(&cloud, state, &removals).await?;
-    Ok(network)
-}
-
-/// Asked before anything changes, because a zone's NAT gateway goes ahead of its subnets.
-async fn refuse_subnets_in_use(cloud: &Cloud, state: &State, removals: &[Slot]) -> Flow<()> {
-    let subnets = removals.iter().filter(|slot| matches!(slot, Slot::Subnet(_)));
-    let subnets: Vec<_> = subnets.filter_map(|slot| Some((slot, state.resource(slot)?))).collect();
-    let Some(vpc) = state.resource(&Slot::Vpc).filter(|_| !subnets.is_empty()) else {
-        return Ok(());
-    };
-
-    let mut judged = judge(state, &cloud.survey(vpc).await?);
-    judged.retain(|(_, verdict)| !matches!(verdict, Verdict::Ours | Verdict::Leaving));
-    for (slot, subnet) in subnets {
-        let users = listing(judged.iter().map(|(blocker, _)| blocker).filter(|b| b.uses(subnet)));
-        if !users.is_empty() {
-            return Err(Error::blocked(format!(
-                "this spec would remove {slot} ({subnet}), which is used by {users}; nothing was \
-                 changed. Move those out of it, or keep the subnet"
-            ))
-            .into());
-        }
+    if let Some(vpc) = vpc.filter(|_| !removals.is_empty()) {
+        check_removals(state, &network.plan, &removals, &cloud.survey(vpc).await?)?;
     }
-    Ok(())
+    Ok(network)
 }

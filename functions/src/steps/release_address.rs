@@ -6,5 +6,7 @@ use crate::{flow::Flow, protocol::Until, run::Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let record = run.state.slots.get(&Slot::Address(run.zone()?.clone()));
+    // A gateway can be built again. An address cannot be had back.
+    run.confirm_vacant(record).await?;
     run.empty(record.into_iter(), Until::Accepted).await
 }

@@ -1,7 +1,10 @@
 //! After a failed `up`, gives back the addresses that no NAT gateway was ever asked to use. They
 //! would bill and hold quota for nothing. One that a gateway has had stays: a partner may know it.
 
-use vpcward_model::{Kind, ResourceId, record::SlotRecord};
+use vpcward_model::{
+    Kind, ResourceId,
+    record::{Attempt, SlotRecord},
+};
 
 use crate::{
     flow::{Flow, Halt},
@@ -14,8 +17,9 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
         |address: &ResourceId| run.records(Kind::NatGateway).any(|nat| nat.cites(address));
     let records = run.collect_twins(run.records(Kind::Address)).await?;
     let all: Vec<&SlotRecord> = records.iter().collect();
-    let removal = run
-        .remove(&all, Until::Gone, |_, attempt| attempt.resource().is_some_and(|id| !is_cited(id)));
+    let removal = run.remove(&all, Until::Gone, |_, attempt| {
+        attempt.fence != Attempt::RECOVERED && attempt.resource().is_some_and(|id| !is_cited(id))
+    });
     let message = removal.await?;
 
     if records.iter().flat_map(|record| &record.attempts).any(|a| a.is_unsettled(run.now())) {

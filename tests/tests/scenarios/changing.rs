@@ -5,7 +5,7 @@ use vpcward_model::ErrorKind;
 use vpcward_sim::{Egress, Kind};
 use vpcward_tests::World;
 
-use crate::{assert_fails, minutes};
+use crate::{assert_fails, instance, minutes};
 
 const SURPLUS: [&str; 4] = ["nat/euw1-az2", "nat/euw1-az3", "address/euw1-az2", "address/euw1-az3"];
 
@@ -119,4 +119,40 @@ async fn what_people_deleted_or_rewired_is_repaired() {
     let after = world.blue().await;
     assert_eq!((&after.nat_gateways, after.subnets[3].cidr), (&before.nat_gateways, second.cidr));
     world.assert_holds_exactly(&after);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_gateway_is_not_removed_from_under_its_users() {
+    let world = World::default();
+    let before = world.blue().await;
+    let table = world.create("CreateRouteTable", &[("VpcId", before.vpc_id.as_str())]);
+    let gateway = ("NatGatewayId", before.nat_gateways[1].id.as_str());
+    world.act(
+        "CreateRoute",
+        &[("RouteTableId", &table), ("DestinationCidrBlock", "0.0.0.0/0"), gateway],
+    );
+    let tenant = instance(&world, &before.private_subnet_ids[2]);
+    let single = json!({"name": "blue", "nat": "single", "allowRemove": SURPLUS});
+    assert_fails(world.up(single.clone()).await, ErrorKind::Blocked, &[SURPLUS[0], &table]);
+
+    world.act("DeleteRouteTable", &[("RouteTableId", &table)]);
+    let after = world.up(single).await.unwrap();
+    let none =
+        json!({"name": "blue", "nat": "none", "allowRemove": ["nat/euw1-az1", "address/euw1-az1"]});
+    assert_fails(world.up(none).await, ErrorKind::Blocked, &["nat/euw1-az1", &tenant]);
+    world.assert_works(&after);
+}
+
+#[tokio::test(start_paused = true)]
+async fn new_ranges_go_around_other_peoples_subnets() {
+    let world = World::default();
+    let vpc = world.up(json!({"name": "blue", "nat": "none", "zones": 1})).await.unwrap().vpc_id;
+    let theirs =
+        world.create("CreateSubnet", &[("VpcId", vpc.as_str()), ("CidrBlock", "10.0.32.0/24")]);
+    let grown = world.up(json!({"name": "blue", "nat": "none", "zones": 2})).await.unwrap();
+    assert_eq!(grown.subnets[3].cidr.to_string(), "10.0.64.0/19");
+
+    let subnets = json!([{"zone": "euw1-az3", "role": "private", "cidr": "10.0.32.0/20"}]);
+    let clash = world.up(json!({"name": "blue", "nat": "none", "subnets": subnets})).await;
+    assert_fails(clash, ErrorKind::Blocked, &[&theirs, "10.0.32.0/24"]);
 }

@@ -194,3 +194,36 @@ async fn a_teardown_redriven_much_later_looks_again_before_it_cuts_egress() {
     assert_fails(redriven, ErrorKind::Blocked, &[&id]);
     world.assert_works(&outputs);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_newcomer_that_reads_missed_at_first_keeps_its_egress_addresses() {
+    let world = World::default();
+    let before = world.blue().await;
+    let newcomer = async {
+        world.until(|| world.calls("DeleteNatGateway").len() == 3).await;
+        instance(&world, &before.private_subnet_ids[0])
+    };
+    let (down, id) = tokio::join!(world.down("blue"), newcomer);
+    assert_fails(down, ErrorKind::Blocked, &[&id]);
+    assert_eq!(world.blue().await.nat_gateways[0].public_ip, before.nat_gateways[0].public_ip);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cluster_whose_own_control_plane_runs_is_alive_under_any_policy() {
+    let world = World::default();
+    let outputs = world
+        .up(json!({"name": "blue", "zones": 1, "teardown": {"instances": "terminate"}}))
+        .await
+        .unwrap();
+    let node = instance(&world, &outputs.private_subnet_ids[0]);
+    tag(&world, &node, "sigs.k8s.io/cluster-api-provider-aws/cluster/blue", "owned");
+    tag(&world, &node, "sigs.k8s.io/cluster-api-provider-aws/role", "control-plane");
+    assert_refused(&world, &[&node]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_vpc_retagged_as_another_networks_is_not_emptied() {
+    let world = World::default();
+    tag(&world, world.blue().await.vpc_id.as_str(), "vpcward:id", "01ARZ3NDEKTSV4RRFFQ69G5FAV");
+    assert_refused(&world, &["VPC vpc-", "now says 01ARZ3NDEKTSV4RRFFQ69G5FAV"]).await;
+}

@@ -12,6 +12,7 @@ use vpcward_model::{
 
 use super::{Done, explain};
 use crate::{
+    args::Options,
     backend::Backend,
     console::{Console, Failure, confirm, note},
     render,
@@ -25,11 +26,16 @@ pub(super) struct Order<'a> {
     pub(super) dry_run: bool,
 }
 
-pub(super) async fn run(backend: &Backend, order: Order<'_>, console: Console) -> Done {
+pub(super) async fn run(
+    backend: &Backend,
+    order: Order<'_>,
+    options: &Options,
+    console: Console,
+) -> Done {
     let state = backend.context.ledger.by_name(order.name).await?.map(|seen| seen.state);
     match tear_down(backend, state.as_ref(), order).await {
         Ok(receipt) => console.result(&receipt, render::receipt(&receipt)),
-        Err(error) => Err(explained(backend, state.as_ref(), error).await),
+        Err(error) => Err(explained(backend, state.as_ref(), error, options).await),
     }
 }
 
@@ -44,10 +50,23 @@ async fn tear_down(
     }
     let standing = state.filter(|state| !state.network.phase.is_over());
     match standing {
-        Some(state) if dry_run => return foresee(backend, state).await,
-        None if dry_run => return Ok(Receipt::absent(name.clone())),
+        Some(state) if dry_run => {
+            let (receipt, obstacles) = foresee(backend, state).await?;
+            if obstacles.is_empty() {
+                return Ok(receipt);
+            }
+            note(render::receipt(&receipt));
+            return Err(Error::blocked(format!(
+                "teardown would stop at what is not ours: {obstacles}"
+            )));
+        }
+        None if dry_run => {
+            let region = backend.context.aws.default_region()?;
+            backend.context.refuse_unrecorded(name, &region).await?;
+            return Ok(Receipt::absent(name.clone(), region));
+        }
         Some(state) if !yes => {
-            note(render::receipt(&foresee(backend, state).await?));
+            note(render::receipt(&foresee(backend, state).await?.0));
             confirm(&format!("Delete {name}?"))?;
         }
         Some(state) => note(render::receipt(&Receipt::foreseen(state, &[]))),
@@ -68,8 +87,8 @@ async fn tear_down(
     Ok(receipt)
 }
 
-/// What a teardown would do now, by the rules that the steps apply.
-async fn foresee(backend: &Backend, state: &State) -> Result<Receipt, Error> {
+/// What a teardown would do now, by the rules that the steps apply, and what it would stop at.
+async fn foresee(backend: &Backend, state: &State) -> Result<(Receipt, String), Error> {
     state.network.check_unprotected()?;
     let cloud = backend.context.aws.region(&state.network.region);
     state.network.check_account(&cloud.account().await?)?;
@@ -89,17 +108,22 @@ async fn foresee(backend: &Backend, state: &State) -> Result<Receipt, Error> {
         nobody if nobody.is_empty() => {}
         departing => note(format_args!("Teardown first waits for {departing} to go.")),
     }
-    Ok(Receipt::foreseen(state, &judged))
+    Ok((Receipt::foreseen(state, &judged), those(Verdict::Foreign)))
 }
 
 /// Adds to a blocked teardown what `explain` would say.
-async fn explained(backend: &Backend, state: Option<&State>, error: Error) -> Failure {
+async fn explained(
+    backend: &Backend,
+    state: Option<&State>,
+    error: Error,
+    options: &Options,
+) -> Failure {
     let mut explanation = None;
     if let Some(state) =
         state.filter(|state| error.kind == ErrorKind::Blocked && !state.network.spec.protect)
         && let Some(vpc) = state.resource(&Slot::Vpc)
     {
-        match explain::explain(&backend.context.aws, &state.network.region, vpc).await {
+        match explain::explain(&backend.context.aws, &state.network.region, vpc, options).await {
             Ok(found) => explanation = Some(Box::new(found)),
             Err(error) => note(format_args!("warning: cannot list what is in {vpc}: {error}")),
         }

@@ -1,11 +1,15 @@
 //! `explain`.
 
 use vpcward_cloud::Aws;
-use vpcward_model::{Error, Region, ResourceId, blocker::blockers};
+use vpcward_model::{Error, Region, ResourceId, blocker::AwsCli};
 
 use super::Done;
 use crate::{
-    args::Options, backend::aws_config, console::Console, render::Explanation, sandbox::Sandbox,
+    args::{Options, SANDBOX_PORT},
+    backend::aws_config,
+    console::Console,
+    render::Explanation,
+    sandbox::Sandbox,
 };
 
 pub(super) async fn run(
@@ -19,10 +23,10 @@ pub(super) async fn run(
         let home = sandbox.simulator.inventory().into_iter().find(|item| item.id == vpc.as_str());
         let region = options.region.clone().or_else(|| home?.region.parse().ok());
         let explanation =
-            in_default_region(&Aws::new(&sandbox.aws_config(region.as_ref())), vpc).await;
+            in_default_region(&Aws::new(&sandbox.aws_config(region.as_ref())), vpc, options).await;
         sandbox.close().and(explanation)
     } else {
-        in_default_region(&Aws::new(&aws_config(options).await), vpc).await
+        in_default_region(&Aws::new(&aws_config(options).await), vpc, options).await
     }?;
     if script {
         console.result(&explanation, explanation.script())
@@ -31,19 +35,30 @@ pub(super) async fn run(
     }
 }
 
-async fn in_default_region(aws: &Aws, vpc: &ResourceId) -> Result<Explanation, Error> {
-    explain(aws, &aws.default_region()?, vpc).await
+async fn in_default_region(
+    aws: &Aws,
+    vpc: &ResourceId,
+    options: &Options,
+) -> Result<Explanation, Error> {
+    explain(aws, &aws.default_region()?, vpc, options).await
 }
 
 pub(super) async fn explain(
     aws: &Aws,
     region: &Region,
     vpc: &ResourceId,
+    options: &Options,
 ) -> Result<Explanation, Error> {
-    let survey = aws.region(region).survey(vpc).await?;
-    Explanation::new(region.clone(), blockers(&survey, region)).ok_or_else(|| {
+    let cli = match &options.profile {
+        _ if options.sandbox => AwsCli::new(region).on_loopback(SANDBOX_PORT),
+        Some(profile) => AwsCli::new(region).with_profile(profile),
+        None => AwsCli::new(region),
+    };
+    let cloud = aws.region(region);
+    let (account, survey) = (cloud.account().await?, cloud.survey(vpc).await?);
+    Explanation::new(account.clone(), region.clone(), &survey, cli).ok_or_else(|| {
         Error::invalid(format!(
-            "these credentials see no {vpc} in {region}; check --region and --profile"
+            "there is no {vpc} in {region} of account {account}; check --region and --profile"
         ))
     })
 }

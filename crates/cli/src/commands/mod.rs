@@ -40,7 +40,7 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
         Command::Down { name, yes, dry_run, network_id } => {
             let order =
                 down::Order { name, network_id: network_id.as_ref(), yes: *yes, dry_run: *dry_run };
-            acting(options, async |backend| down::run(backend, order, console).await).await
+            acting(options, async |backend| down::run(backend, order, options, console).await).await
         }
         Command::Recover { network_id } => {
             acting(options, async |backend| recover::run(backend, network_id, console).await).await

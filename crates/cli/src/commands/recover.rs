@@ -56,12 +56,19 @@ pub(super) async fn run(backend: &Backend, id: &NetworkId, console: Console) -> 
     } else {
         ledger.restore_slots(id, &slots).await?;
         note(
-            "Tags do not hold the spec's `tags`, `protect` or `teardown`. Run `up` with your spec to restore them.",
+            "Tags do not hold the spec's `tags` or `teardown`. Run `up` with your spec to restore them.",
         );
     }
     let run = Run::instant(Action::Recover, known.as_ref().map(|state| &state.run), context.now());
     ledger.accept(seen.as_ref(), &network, &run).await?;
 
-    let status = Status::of(context, backend.network(&name).await?.state).await?;
+    let state = backend.network(&name).await?.state;
+    let claim = tags::Tags::from([(tags::LEDGER.to_owned(), state.network.ledger.to_string())]);
+    for resource in
+        tagged.iter().filter(|r| !r.life.is_over() && state.slot_of(&r.id, &r.tags).is_some())
+    {
+        cloud.tag(&resource.id, &claim).await?;
+    }
+    let status = Status::of(context, state).await?;
     console.result(&status, &status)
 }

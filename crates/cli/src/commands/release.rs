@@ -38,14 +38,12 @@ pub(super) async fn run(
     let cloud = context.aws.region(&state.network.region);
     state.network.check_account(&cloud.account().await?)?;
 
+    if !yes {
+        confirm(&format!("Stop managing {name}, and leave its resources standing and billing?"))?;
+    }
     // The ledger goes first, so that no run puts the tags back. If untagging is cut short, the
     // same command finishes it.
     if state.network.phase != Phase::Released {
-        if !yes {
-            confirm(&format!(
-                "Stop managing {name}, and leave its resources standing and billing?"
-            ))?;
-        }
         let network = Network { phase: Phase::Released, ..state.network.clone() };
         let run = Run::instant(Action::Release, Some(&state.run), context.now());
         context.ledger.accept(Some(&seen), &network, &run).await?;
@@ -54,7 +52,12 @@ pub(super) async fn run(
         for resource in
             cloud.list_all(&Kind::ALL, Query::Tag(tags::ID, state.network.id.as_str())).await?
         {
-            if !resource.life.is_over() && state.slot_of(&resource.id, &resource.tags).is_some() {
+            // Another ledger may have recovered the network since an earlier release.
+            let is_ours = resource.tag(tags::LEDGER) == Some(state.network.ledger.as_str());
+            if is_ours
+                && !resource.life.is_over()
+                && state.slot_of(&resource.id, &resource.tags).is_some()
+            {
                 let ours: Vec<&String> =
                     resource.tags.keys().filter(|key| key.starts_with(tags::PREFIX)).collect();
                 cloud.untag(&resource.id, &ours).await?;

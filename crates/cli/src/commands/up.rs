@@ -22,7 +22,8 @@ pub(super) async fn run(backend: &Backend, spec: Spec, yes: bool, console: Conso
     if let Some(state) = seen.map(|seen| seen.state).filter(|state| !state.network.phase.is_over())
     {
         let zones = context.aws.region(&state.network.region).zones().await?;
-        let (_, removals) = state.replan(spec.clone(), &zones, context.now())?;
+        // Other people's subnets bear on new ranges, but not on what is removed.
+        let (_, removals) = state.replan(spec.clone(), &zones, &[], context.now())?;
         if !removals.is_empty() {
             note(format_args!("This spec removes from {name}:"));
             note(render::table(

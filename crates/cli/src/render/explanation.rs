@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 use vpcward_model::{
-    Region, ResourceId,
-    blocker::{Blocker, Fate, Thing, in_order},
+    Account, Region, ResourceId,
+    blocker::{AwsCli, Blocker, Fate, Thing, blockers, in_order},
+    survey::Survey,
 };
 
 /// What keeps one VPC from being deleted.
@@ -13,26 +14,41 @@ use vpcward_model::{
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Explanation {
     vpc_id: ResourceId,
+    account: Account,
     region: Region,
     /// The last one is the VPC itself.
     blockers: Vec<Blocker>,
     commands: Vec<String>,
+    #[serde(skip)]
+    cli: AwsCli,
 }
 
 impl Explanation {
-    /// `None` if the VPC is not among `blockers`, and so does not exist.
-    pub(crate) fn new(region: Region, blockers: Vec<Blocker>) -> Option<Self> {
+    /// `None` if the survey did not find the VPC.
+    pub(crate) fn new(
+        account: Account,
+        region: Region,
+        survey: &Survey,
+        cli: AwsCli,
+    ) -> Option<Self> {
+        let blockers = blockers(survey, &cli);
         let vpc_id = blockers.last().filter(|last| last.kind == Thing::Vpc)?.id.clone();
         let commands = in_order(&blockers).into_iter().flat_map(|b| b.commands.clone()).collect();
-        Some(Self { vpc_id, region, blockers, commands })
+        Some(Self { vpc_id, account, region, blockers, commands, cli })
     }
 
     pub(crate) fn script(&self) -> String {
         let mut lines = vec!["#!/bin/sh".to_owned()];
         lines.push(format!("# Deletes {} and everything in it, for good.", self.vpc_id));
         lines.extend(["set -e".to_owned(), "export AWS_PAGER=".to_owned()]);
+        let (is_account, account) = (self.cli.is_account(&self.account), &self.account);
+        lines.push(format!(
+            "{is_account} || {{ echo 'This is for account {account}.' >&2; exit 1; }}"
+        ));
+        // The rest would cut such a thing's egress and then fail on its subnet.
         for blocker in self.blockers.iter().filter(|blocker| is_manual(blocker)) {
-            lines.push(format!("# First, by hand: {blocker}"));
+            lines.push(format!("\n# No command is known for {blocker}"));
+            lines.push(format!("echo 'First remove what uses {}.' >&2; exit 1", blocker.id));
         }
         lines.extend(self.steps());
         lines.join("\n")
@@ -52,7 +68,7 @@ fn is_manual(blocker: &Blocker) -> bool {
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some((vpc, blockers)) = self.blockers.split_last() else { return Ok(()) };
-        writeln!(f, "{vpc} in {}", self.region)?;
+        writeln!(f, "{vpc} in {} of account {}", self.region, self.account)?;
         tree(f, blockers, "")?;
 
         let leaving = blockers.iter().filter(|blocker| blocker.fate == Fate::Leaving).count();

@@ -47,7 +47,10 @@ pub(crate) fn outputs(outputs: &Outputs) -> String {
 pub(crate) fn receipt(receipt: &Receipt) -> String {
     let name = &receipt.name;
     let Some(id) = &receipt.network_id else {
-        return format!("There is no network named {name}, so there is nothing to delete.");
+        return format!(
+            "There is no network named {name} in this ledger, and none tagged so in {}. Other regions were not searched.",
+            receipt.region
+        );
     };
     let (title, [ours, leftovers, kept]) = match receipt.verified_at {
         Some(at) => (

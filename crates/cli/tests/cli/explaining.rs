@@ -133,3 +133,47 @@ fn the_commands_that_explain_prints_delete_that_vpc_and_nothing_else() {
         [Kind::Address, Kind::VpnGateway, Kind::FileSystem]
     );
 }
+
+#[test]
+fn the_commands_go_where_explain_looked_and_stop_at_what_has_none() {
+    let (user, outputs) = User::with_blue();
+    let vpc = outputs["vpcId"].as_str().unwrap();
+    user.run("sandbox start-cluster blue --with database", 0);
+    let assert_all_have = |document: &Value, option: &str| {
+        let commands = document["commands"].as_array().unwrap();
+        assert!(
+            commands.len() > 20 && commands.iter().all(|c| c.as_str().unwrap().contains(option))
+        );
+    };
+    assert_all_have(&user.json(&format!("explain {vpc} --sandbox"), 0), "--endpoint-url");
+    user.write("script", &user.run(&format!("explain {vpc} --sandbox --script"), 0).stdout);
+    let before = user.inventory();
+
+    let server = user.serve(1);
+    user.write("profiles", "[prod]\naws_access_key_id = a\naws_secret_access_key = b\n");
+    let mut explain = user.vpcward(
+        &server.endpoint,
+        &format!("explain {vpc} --region {REGION} --profile prod --json"),
+    );
+    explain.env("AWS_SHARED_CREDENTIALS_FILE", "profiles");
+    assert_all_have(&serde_json::from_str(&finish(explain, 0).stdout).unwrap(), "--profile prod");
+
+    let mut shell = user.command("sh", &server.endpoint);
+    shell.arg("script");
+    assert_says(&finish(shell, 1).stderr, &["First remove what uses eni-"]);
+    drop(server);
+    assert_eq!(user.inventory(), before);
+}
+
+#[test]
+fn a_dry_run_is_blocked_by_what_would_block_the_run() {
+    let (user, outputs) = User::with_blue();
+    let table = user
+        .account()
+        .create(REGION, "CreateRouteTable", &[("VpcId", outputs["vpcId"].as_str().unwrap())])
+        .unwrap();
+    assert_says(
+        &user.run("down blue --sandbox --dry-run", 4).stderr,
+        &["To delete", "would stop at", &table],
+    );
+}

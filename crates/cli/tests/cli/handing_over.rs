@@ -98,3 +98,58 @@ fn a_release_that_keeps_the_tags_can_be_taken_back() {
     assert_eq!(user.json("up -f blue.yaml --sandbox", 0), outputs);
     assert_eq!(user.inventory(), before);
 }
+
+#[test]
+fn protection_survives_the_loss_of_the_ledger() {
+    let user = User::new();
+    user.write("spec", "name: blue\nnat: none\nprotect: true\n");
+    let outputs = user.json("up -f spec --sandbox", 0);
+    lose_the_ledger(&user);
+    assert_says(&user.run("down blue --sandbox --dry-run", 4).stderr, &["vpcward recover"]);
+    user.run(&recover(&outputs), 0);
+    assert_says(&user.run("down blue --sandbox --yes", 4).stderr, &["is protected"]);
+
+    user.write("spec", "name: blue\nnat: none\n");
+    user.run("up -f spec --sandbox", 0);
+    assert!(user.inventory().iter().all(|item| !item.tags.contains_key("vpcward:protect")));
+}
+
+#[test]
+fn a_failed_up_keeps_a_recovered_address_whose_past_is_unknown() {
+    let (user, outputs) = User::with_blue();
+
+    let gateway = &outputs["natGateways"][0];
+    user.account()
+        .act("eu-west-1", "DeleteNatGateway", &[("NatGatewayId", gateway["id"].as_str().unwrap())])
+        .unwrap();
+    // Any run lets simulated time pass.
+    user.write("other", "name: other\nzones: 1\n");
+    user.run("up -f other --sandbox", 0);
+    lose_the_ledger(&user);
+    user.run(&recover(&outputs), 0);
+
+    for _ in 0..5 {
+        let subnet = outputs["publicSubnetIds"][0].as_str().unwrap();
+        let private = [("SubnetId", subnet), ("ConnectivityType", "private")];
+        user.account().create("eu-west-1", "CreateNatGateway", &private).unwrap();
+    }
+    assert_says(&user.run("up -f blue.yaml --sandbox", 1).stderr, &["NatGatewayLimitExceeded"]);
+    assert!(user.inventory().iter().any(|item| item.id == gateway["allocationId"]));
+}
+
+#[test]
+fn releasing_again_does_not_untag_what_another_ledger_has_recovered() {
+    let (user, outputs) = User::with_blue();
+    let (ledger, first) = (user.path(".vpcward/sandbox/ledger.sqlite"), user.path("first.sqlite"));
+    user.run("release blue --sandbox --yes --keep-tags", 0);
+    fs::rename(&ledger, &first).unwrap();
+    user.run(&recover(&outputs), 0);
+    // Lets the reads catch up with the new tags.
+
+    user.run("up -f blue.yaml --sandbox", 0);
+    let handed_over = user.inventory();
+
+    fs::rename(&first, &ledger).unwrap();
+    user.run("release blue --sandbox --yes", 0);
+    assert_eq!(user.inventory(), handed_over);
+}

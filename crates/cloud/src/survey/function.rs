@@ -1,10 +1,7 @@
 //! Lambda functions.
 
 use aws_sdk_lambda::types::{FunctionConfiguration, FunctionVersion};
-use vpcward_model::{
-    ResourceId,
-    survey::{Function, Interface},
-};
+use vpcward_model::{ResourceId, survey::Function};
 
 use super::only_in;
 use crate::{
@@ -15,16 +12,9 @@ use crate::{
 
 impl Cloud {
     /// The function versions connected to a VPC. Their interfaces look the same whether a function
-    /// still uses them or not, so where there are any, Lambda is asked.
-    pub(super) async fn functions(
-        &self,
-        vpc: &ResourceId,
-        interfaces: &[Interface],
-    ) -> Result<Vec<Function>> {
+    /// still uses them or not, so Lambda is asked.
+    pub(super) async fn functions(&self, vpc: &ResourceId) -> Result<Vec<Function>> {
         const ACTION: &str = "lambda:ListFunctions";
-        if !interfaces.iter().any(Interface::is_lambdas) {
-            return Ok(Vec::new());
-        }
         let call = aws_sdk_lambda::Client::new(&self.config).list_functions();
         let pages = call.function_version(FunctionVersion::All).into_paginator().items().send();
         let all = pages.try_collect().await.during(ACTION)?;

@@ -1,7 +1,7 @@
 //! Network interfaces.
 
 use aws_sdk_ec2::types::{NetworkInterface, NetworkInterfaceStatus};
-use vpcward_model::{ResourceId, survey::Interface};
+use vpcward_model::{Account, ResourceId, survey::Interface};
 
 use super::{in_vpc, only_in};
 use crate::{
@@ -18,7 +18,10 @@ impl Cloud {
         let call = self.ec2.describe_network_interfaces().filters(in_vpc(vpc));
         let pages = call.include_managed_resources(true).into_paginator().page_size(1000).items();
         let items = pages.send().try_collect().await.during(ACTION)?;
-        read_all(ACTION, &only_in(vpc, items, NetworkInterface::vpc_id), read)
+        let account = self.account().await?;
+        read_all(ACTION, &only_in(vpc, items, NetworkInterface::vpc_id), |item| {
+            read(item, &account)
+        })
     }
 
     pub(super) async fn delete_interface(&self, interface: &ResourceId) -> Result<()> {
@@ -27,7 +30,7 @@ impl Cloud {
     }
 }
 
-fn read(interface: &NetworkInterface) -> Option<Interface> {
+fn read(interface: &NetworkInterface, account: &Account) -> Option<Interface> {
     let attachment = interface.attachment();
     Some(Interface {
         id: id(interface.network_interface_id())?,
@@ -36,6 +39,8 @@ fn read(interface: &NetworkInterface) -> Option<Interface> {
         description: interface.description().unwrap_or_default().to_owned(),
         is_detached: interface.status() == Some(&NetworkInterfaceStatus::Available),
         requester: interface.requester_id().map(str::to_owned),
+        is_requester_managed: interface.requester_managed() == Some(true),
+        other_account: interface.owner_id.clone().filter(|owner| owner != account.as_str()),
         instance: attachment.and_then(|attachment| id(attachment.instance_id())),
         goes_with_instance: attachment.and_then(|a| a.delete_on_termination) == Some(true),
         tags: tags::read(interface.tag_set()),

@@ -13,7 +13,12 @@ mod security_group;
 
 use aws_sdk_ec2::types::Filter;
 use futures::try_join;
-use vpcward_model::{Kind, ResourceId, blocker::Thing, resource::Detail, survey::Survey};
+use vpcward_model::{
+    Kind, ResourceId,
+    blocker::Thing,
+    resource::Detail,
+    survey::{Interface, Survey},
+};
 
 use crate::{Cloud, Query, Result, query::filter};
 
@@ -21,6 +26,16 @@ impl Cloud {
     /// Everything that is in a VPC or tied to it. Any failed read fails the whole survey: a
     /// partial one could pass for an empty VPC.
     pub async fn survey(&self, vpc: &ResourceId) -> Result<Survey> {
+        self.look(vpc, true).await
+    }
+
+    /// A survey for polling. It passes over functions that are so idle that Lambda has taken their
+    /// interfaces back, since finding those means listing every version in the region.
+    pub async fn resurvey(&self, vpc: &ResourceId) -> Result<Survey> {
+        self.look(vpc, false).await
+    }
+
+    async fn look(&self, vpc: &ResourceId, with_idle_functions: bool) -> Result<Survey> {
         let (
             mut resources,
             interfaces,
@@ -45,10 +60,13 @@ impl Cloud {
         resources.retain(|resource| !resource.life.is_over());
         let subnets = resources.iter().filter(|r| matches!(r.detail, Detail::Subnet { .. }));
         let subnets: Vec<&ResourceId> = subnets.map(|subnet| &subnet.id).collect();
+        let asks_lambda = with_idle_functions || interfaces.iter().any(Interface::is_lambdas);
         let (scaling_groups, instances, functions) = try_join!(
             Box::pin(self.scaling_groups(&subnets)),
             Box::pin(self.instances(vpc, &interfaces)),
-            Box::pin(self.functions(vpc, &interfaces)),
+            Box::pin(async {
+                if asks_lambda { self.functions(vpc).await } else { Ok(Vec::new()) }
+            }),
         )?;
         Ok(Survey {
             clusters,

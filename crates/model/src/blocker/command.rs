@@ -3,28 +3,52 @@
 use std::fmt::Write;
 
 use super::is_unprintable;
-use crate::Region;
+use crate::{Account, Region};
 
-pub(super) struct Aws<'a> {
-    region: &'a Region,
-}
+/// How a command reaches the VPC's account. Clusters and balancers are deleted by name, so a
+/// command that went to another account could hit a namesake.
+#[derive(Clone, Debug)]
+pub struct AwsCli(String);
 
-impl<'a> Aws<'a> {
-    pub(super) fn new(region: &'a Region) -> Self {
-        Self { region }
+impl AwsCli {
+    /// With the shell's own credentials and endpoint.
+    pub fn new(region: &Region) -> Self {
+        Self(format!("aws --region {region}"))
+    }
+
+    /// With a named profile.
+    #[must_use]
+    pub fn with_profile(self, profile: &str) -> Self {
+        Self(self.0 + &option("profile", profile))
+    }
+
+    /// Never at AWS's own endpoints: at the one in the environment, or else at this loopback port.
+    #[must_use]
+    pub fn on_loopback(self, port: u16) -> Self {
+        Self(format!(
+            "{} --endpoint-url \"${{AWS_ENDPOINT_URL:-http://127.0.0.1:{port}}}\"",
+            self.0
+        ))
+    }
+
+    /// Succeeds only with credentials for `account`.
+    pub fn is_account(&self, account: &Account) -> String {
+        let ask = self.run("sts get-caller-identity", &[("query", "Account"), ("output", "text")]);
+        format!("[ \"$({ask})\" = {account} ]")
     }
 
     /// `words` are ours and go in as they are. Each option's value is quoted.
     pub(super) fn run(&self, words: &str, options: &[(&str, &str)]) -> String {
-        let mut command = format!("aws --region {} {words}", self.region);
-        for (option, value) in options {
-            // Apart from its option, a value with a leading dash would be read as another option.
-            let joint = if value.starts_with('-') { '=' } else { ' ' };
-            command.extend([" --", option]);
-            command.push(joint);
-            command.push_str(&quote(value));
-        }
-        command
+        let options: String = options.iter().map(|(name, value)| option(name, value)).collect();
+        format!("{} {words}{options}", self.0)
+    }
+
+    /// Prints 1 until the VPN gateway has let go of the VPC.
+    pub(super) fn count_vpn_attachment(&self, id: &str, vpc: &str) -> String {
+        let query = format!(
+            "length(VpnGateways[].VpcAttachments[] | [?VpcId=='{vpc}' && State!='detached'])"
+        );
+        self.count("ec2 describe-vpn-gateways", "vpn-gateway-id", id, &query)
     }
 
     /// Prints 1 while the interface exists and meets `condition`, a JMESPath filter or nothing.
@@ -52,9 +76,16 @@ impl<'a> Aws<'a> {
     }
 }
 
-/// Waits while `count` prints 1, for what the CLI has no waiter for. An error ends the wait.
+fn option(name: &str, value: &str) -> String {
+    // Apart from its option, a value with a leading dash would be read as another option.
+    let joint = if value.starts_with('-') { '=' } else { ' ' };
+    format!(" --{name}{joint}{}", quote(value))
+}
+
+/// Waits while `count` prints 1, for what the CLI has no waiter for. An error ends the wait, and
+/// so does an hour.
 pub(super) fn wait_while(count: &str) -> String {
-    format!("while [ \"$({count})\" = 1 ]; do sleep 10; done")
+    format!("for _ in $(seq 360); do [ \"$({count})\" = 1 ] || break; sleep 10; done")
 }
 
 /// Runs `command` unless `count` prints 0, for what may have gone by the time of its turn.
@@ -96,7 +127,7 @@ mod tests {
     #[test]
     fn a_value_with_a_leading_dash_stays_a_value() {
         let region = "eu-west-1".parse().unwrap();
-        let command = Aws::new(&region).run("x y", &[("name", "--force")]);
+        let command = AwsCli::new(&region).run("x y", &[("name", "--force")]);
         assert_eq!(command, "aws --region eu-west-1 x y --name=--force");
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Blocker, Thing,
-    command::{Aws, unless_gone},
+    command::{AwsCli, unless_gone},
     marks,
 };
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
     survey::{SecurityGroup, Survey},
 };
 
-pub(super) fn blockers(survey: &Survey, aws: &Aws) -> Vec<Blocker> {
+pub(super) fn blockers(survey: &Survey, aws: &AwsCli) -> Vec<Blocker> {
     let mut all: Vec<Blocker> = survey.resources.iter().filter_map(|r| resource(r, aws)).collect();
     for group in &survey.groups {
         all.extend(rules(group, survey, aws));
@@ -28,7 +28,7 @@ pub(super) fn blockers(survey: &Survey, aws: &Aws) -> Vec<Blocker> {
     all
 }
 
-fn resource(resource: &Resource, aws: &Aws) -> Option<Blocker> {
+fn resource(resource: &Resource, aws: &AwsCli) -> Option<Blocker> {
     let id = resource.id.as_str();
     let new = |kind| Blocker::new(kind, id, &resource.tags);
     let delete =
@@ -69,7 +69,7 @@ fn resource(resource: &Resource, aws: &Aws) -> Option<Blocker> {
 }
 
 /// EKS deletes its own group with the cluster if it can, so it may be gone when its turn comes.
-fn if_still_there(group: &SecurityGroup, command: String, aws: &Aws) -> String {
+fn if_still_there(group: &SecurityGroup, command: String, aws: &AwsCli) -> String {
     if group.tags.contains_key("aws:eks:cluster-name") {
         unless_gone(&aws.count_group(group.id.as_str()), &command)
     } else {
@@ -78,7 +78,7 @@ fn if_still_there(group: &SecurityGroup, command: String, aws: &Aws) -> String {
 }
 
 /// The rules of `group` that keep other groups in this VPC from being deleted.
-fn rules(group: &SecurityGroup, survey: &Survey, aws: &Aws) -> Option<Blocker> {
+fn rules(group: &SecurityGroup, survey: &Survey, aws: &AwsCli) -> Option<Blocker> {
     let is_deletable =
         |id: &ResourceId| survey.groups.iter().any(|g| g.id == *id && !g.is_default());
     let citations: Vec<_> = group.citations.iter().filter(|c| is_deletable(&c.cited)).collect();
@@ -97,7 +97,7 @@ fn rules(group: &SecurityGroup, survey: &Survey, aws: &Aws) -> Option<Blocker> {
     Some(blocker.noting(&format!("they cite {}", listing(cited))).removed_by(commands.collect()))
 }
 
-fn security_group(group: &SecurityGroup, aws: &Aws) -> Blocker {
+fn security_group(group: &SecurityGroup, aws: &AwsCli) -> Blocker {
     let remove = aws.run("ec2 delete-security-group", &[("group-id", group.id.as_str())]);
     let blocker = Blocker::new(Thing::SecurityGroup, group.id.as_str(), &group.tags)
         .named(&group.name)

@@ -3,7 +3,7 @@
 
 use super::{
     Blocker, Fate, Thing,
-    command::{Aws, unless_gone, wait_while},
+    command::{AwsCli, unless_gone, wait_while},
     marks::{self, Mark},
 };
 use crate::{
@@ -32,7 +32,7 @@ enum Owner {
 }
 
 /// Puts each interface under its owner in `all`, or beside the others if its owner is gone.
-pub(super) fn add(all: &mut Vec<Blocker>, survey: &Survey, aws: &Aws) {
+pub(super) fn add(all: &mut Vec<Blocker>, survey: &Survey, aws: &AwsCli) {
     for interface in &survey.interfaces {
         let id = interface.id.as_str();
         let mut blocker = Blocker::new(Thing::Interface, id, &interface.tags)
@@ -76,11 +76,10 @@ pub(super) fn add(all: &mut Vec<Blocker>, survey: &Survey, aws: &Aws) {
             }
             Owner::Nobody => all.push(abandoned(blocker, interface).removed_by(vec![delete])),
             Owner::Unknown => {
-                let owner = interface
-                    .requester
-                    .as_deref()
-                    .or(interface.instance.as_ref().map(ResourceId::as_str));
-                let blocker = blocker.owned_by(owner.unwrap_or("no known owner"));
+                let owner = (interface.other_account.as_ref().map(|id| format!("account {id}")))
+                    .or(interface.requester.clone())
+                    .or(interface.instance.as_ref().map(ResourceId::to_string));
+                let blocker = blocker.owned_by(owner.as_deref().unwrap_or("no known owner"));
                 all.push(
                     blocker.noting("in use: delete what uses it, which its description names"),
                 );
@@ -110,6 +109,13 @@ fn owner(interface: &Interface, survey: &Survey) -> Owner {
     }
     if let Some(endpoint) = survey.endpoints.iter().find(|e| e.interfaces.contains(id)) {
         return parent(Thing::Endpoint, endpoint.id.as_str(), minutes);
+    }
+    // What it belongs to is not in our listings, which says nothing of whether that is gone.
+    if interface.other_account.is_some() {
+        return Owner::Unknown;
+    }
+    if interface.is_detached && !interface.is_a_services() {
+        return Owner::Nobody;
     }
     if interface.is_lambdas() {
         // Functions share interfaces, so the one in the description need not be the one that is left.
@@ -143,7 +149,12 @@ fn owner(interface: &Interface, survey: &Survey) -> Owner {
         Some((_, kind)) => parent(*kind, last_word(), minutes),
         None if interface.is_detached => Owner::Nobody,
         // A pod's own interface hangs on its node's trunk, and is let go of with the node.
-        None if interface.interface_type == "branch" => parent(Thing::Instance, "", minutes),
+        None if interface.interface_type == "branch" => {
+            let trunk = interface.tags.get("vpcresources.k8s.aws/trunk-eni-id").map(String::as_str);
+            let trunk = survey.interfaces.iter().find(|other| Some(other.id.as_str()) == trunk);
+            let node = trunk.and_then(|trunk| trunk.instance.as_ref());
+            parent(Thing::Instance, node.map_or("", ResourceId::as_str), minutes)
+        }
         None => Owner::Unknown,
     }
 }
@@ -154,11 +165,8 @@ fn evidence(interface: &Interface) -> String {
 
 /// Marks a detached interface of something that AWS ran and that is gone.
 fn forgotten(blocker: Blocker, interface: &Interface, kind: Thing, parent: &str) -> Blocker {
-    // Anybody can write a description, but only a service has a requester id.
-    let mark = interface.requester.as_ref().map(|_| Mark {
-        cluster: (kind == Thing::Cluster).then(|| parent.to_owned()),
-        ..Mark::add_on(evidence(interface))
-    });
+    let cluster = (kind == Thing::Cluster).then(|| parent.to_owned());
+    let mark = Some(Mark { cluster, ..Mark::add_on(evidence(interface)) });
     let owner = format!("left by deleted {kind} {parent}");
     Blocker { mark, ..blocker.owned_by(owner.trim_end()).noting("detached") }
 }
@@ -195,4 +203,53 @@ fn find<'a>(all: &'a mut [Blocker], kind: Thing, id: &str) -> Option<&'a mut Blo
             find(&mut blocker.children, kind, id)
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn traced(change: impl FnOnce(&mut Interface)) -> Blocker {
+        let mut interface = Interface {
+            id: "eni-1".into(),
+            subnet: None,
+            interface_type: "interface".to_owned(),
+            description: "ELB web".to_owned(),
+            is_detached: false,
+            requester: Some("amazon-elb".to_owned()),
+            is_requester_managed: true,
+            other_account: None,
+            instance: None,
+            goes_with_instance: false,
+            tags: Tags::new(),
+        };
+        change(&mut interface);
+        let (survey, mut all) =
+            (Survey { interfaces: vec![interface], ..Survey::default() }, Vec::new());
+        add(&mut all, &survey, &AwsCli::new(&"eu-west-1".parse().unwrap()));
+        all.remove(0)
+    }
+
+    #[test]
+    fn an_unlisted_owner_has_gone_only_if_it_was_in_our_account() {
+        assert_eq!(traced(|_| {}).fate, Fate::Leaving);
+        let shared = traced(|interface| interface.other_account = Some("999999999999".to_owned()));
+        assert_eq!(
+            (shared.fate, shared.owner.as_str(), shared.mark),
+            (Fate::Stays, "account 999999999999", None)
+        );
+    }
+
+    #[test]
+    fn a_description_alone_makes_no_leftover() {
+        assert!(traced(|interface| interface.is_detached = true).mark.is_some());
+        for description in ["ELB web", "Amazon EKS blue", "AWS Lambda VPC ENI-x", "aws-K8S-i-1"] {
+            let persons = traced(|interface| {
+                (interface.is_detached, interface.is_requester_managed) = (true, false);
+                interface.requester = Some("AROAEXAMPLE:somebody".to_owned());
+                interface.description = description.to_owned();
+            });
+            assert_eq!((persons.fate, persons.mark), (Fate::Stays, None), "{description}");
+        }
+    }
 }

@@ -56,6 +56,16 @@ pub(super) fn read(tags: &Tags) -> Option<Mark> {
     })
 }
 
+/// Whether an instance is a control plane node of Cluster API or kOps. While one runs, its cluster
+/// is alive.
+pub(super) fn is_control_plane(tags: &Tags) -> bool {
+    tags.get("sigs.k8s.io/cluster-api-provider-aws/role")
+        .is_some_and(|role| role == "control-plane")
+        || ["k8s.io/role/control-plane", "k8s.io/role/master"]
+            .iter()
+            .any(|key| tags.contains_key(*key))
+}
+
 /// GuardDuty's mark, on a resource that also `looks_like_its` own.
 pub(super) fn guardduty(tags: &Tags, looks_like_its: bool) -> Option<Mark> {
     let is_managed = tags.get("GuardDutyManaged").is_some_and(|value| value == "true");

@@ -4,6 +4,7 @@ mod command;
 mod fabric;
 mod interfaces;
 mod marks;
+mod removals;
 mod services;
 mod verdict;
 mod workloads;
@@ -12,10 +13,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use command::AwsCli;
+pub use removals::check_removals;
 pub use verdict::{Verdict, judge};
 
-use self::{command::Aws, marks::Mark};
-use crate::{Kind, Region, ResourceId, survey::Survey, tags::Tags};
+use self::marks::Mark;
+use crate::{Kind, ResourceId, survey::Survey, tags::Tags};
 
 /// A kind of blocker, in an order in which they can be removed.
 #[derive(
@@ -38,8 +41,7 @@ pub enum Thing {
     ClassicLoadBalancer,
     #[strum(to_string = "load balancer")]
     LoadBalancer,
-    #[strum(to_string = "target group")]
-    TargetGroup,
+
     Endpoint,
     #[strum(to_string = "NAT gateway")]
     NatGateway,
@@ -48,6 +50,9 @@ pub enum Thing {
     #[strum(to_string = "peering connection")]
     Peering,
     Interface,
+    /// It is in use until its balancer has quite gone.
+    #[strum(to_string = "target group")]
+    TargetGroup,
     Address,
     #[strum(to_string = "rules of")]
     GroupRules,
@@ -120,18 +125,17 @@ pub struct Blocker {
     tags: Tags,
     #[serde(skip)]
     mark: Option<Mark>,
-    /// Only its owner can delete it, or its owner has asked that nobody should.
+    /// Never a leftover, whatever its mark: it is protected, managed by AWS, or a sign of life.
     #[serde(skip)]
     is_guarded: bool,
 }
 
 /// Everything that keeps the surveyed VPC from being deleted, and last the VPC itself.
-pub fn blockers(survey: &Survey, region: &Region) -> Vec<Blocker> {
-    let aws = Aws::new(region);
-    let mut all = workloads::blockers(survey, &aws);
-    all.extend(services::blockers(survey, &aws));
-    all.extend(fabric::blockers(survey, &aws));
-    interfaces::add(&mut all, survey, &aws);
+pub fn blockers(survey: &Survey, aws: &AwsCli) -> Vec<Blocker> {
+    let mut all = workloads::blockers(survey, aws);
+    all.extend(services::blockers(survey, aws));
+    all.extend(fabric::blockers(survey, aws));
+    interfaces::add(&mut all, survey, aws);
     all.sort_by(|a, b| (a.kind, &a.id).cmp(&(b.kind, &b.id)));
     all
 }

@@ -1,13 +1,17 @@
 //! Blockers that carry traffic: load balancers, endpoints, and ties to other networks.
 
-use super::{Blocker, Thing, command::Aws, marks};
+use super::{
+    Blocker, Thing,
+    command::{AwsCli, wait_while},
+    marks,
+};
 use crate::{
     ResourceId,
     resource::Detail,
     survey::{Balancer, Endpoint, Link, LinkKind, Survey, TargetGroup},
 };
 
-pub(super) fn blockers(survey: &Survey, aws: &Aws) -> Vec<Blocker> {
+pub(super) fn blockers(survey: &Survey, aws: &AwsCli) -> Vec<Blocker> {
     let mut all: Vec<Blocker> = survey.balancers.iter().map(|b| balancer(b, aws)).collect();
     all.extend(survey.target_groups.iter().map(|group| target_group(group, aws)));
     all.extend(survey.endpoints.iter().map(|e| endpoint(e, aws)));
@@ -17,7 +21,7 @@ pub(super) fn blockers(survey: &Survey, aws: &Aws) -> Vec<Blocker> {
     all
 }
 
-fn balancer(balancer: &Balancer, aws: &Aws) -> Blocker {
+fn balancer(balancer: &Balancer, aws: &AwsCli) -> Blocker {
     let id = balancer.id.as_str();
     let new = |kind| {
         Blocker::new(kind, id, &balancer.tags).named(&balancer.name).within(&balancer.subnets)
@@ -37,7 +41,7 @@ fn balancer(balancer: &Balancer, aws: &Aws) -> Blocker {
     Blocker { is_guarded: true, ..blocker.noting("deletion protection is on") }
 }
 
-fn target_group(group: &TargetGroup, aws: &Aws) -> Blocker {
+fn target_group(group: &TargetGroup, aws: &AwsCli) -> Blocker {
     let arn = group.arn.as_str();
     Blocker::new(Thing::TargetGroup, arn, &group.tags)
         .named(&group.name)
@@ -45,7 +49,7 @@ fn target_group(group: &TargetGroup, aws: &Aws) -> Blocker {
         .removed_by(vec![aws.run("elbv2 delete-target-group", &[("target-group-arn", arn)])])
 }
 
-fn endpoint(endpoint: &Endpoint, aws: &Aws) -> Blocker {
+fn endpoint(endpoint: &Endpoint, aws: &AwsCli) -> Blocker {
     let id = endpoint.id.as_str();
     let remove = aws.run("ec2 delete-vpc-endpoints", &[("vpc-endpoint-ids", id)]);
     let blocker = Blocker::new(Thing::Endpoint, id, &endpoint.tags)
@@ -59,7 +63,7 @@ fn endpoint(endpoint: &Endpoint, aws: &Aws) -> Blocker {
     }
 }
 
-fn link(link: &Link, vpc: &ResourceId, aws: &Aws) -> Blocker {
+fn link(link: &Link, vpc: &ResourceId, aws: &AwsCli) -> Blocker {
     let id = link.id.as_str();
     let (kind, words, option) = match link.kind {
         LinkKind::TransitAttachment => (
@@ -78,13 +82,15 @@ fn link(link: &Link, vpc: &ResourceId, aws: &Aws) -> Blocker {
         ),
     };
     let mut options = vec![(option, id)];
+    let mut wait = None;
     if link.kind == LinkKind::VpnGateway {
         options.push(("vpc-id", vpc.as_str()));
+        wait = Some(wait_while(&aws.count_vpn_attachment(id, vpc.as_str())));
     }
     let blocker = Blocker::new(kind, id, &link.tags).within(&link.subnets).going(
         link.is_leaving,
         vec![aws.run(words, &options)],
-        None,
+        wait,
     );
     match &link.peer {
         Some(peer) => blocker.noting(&format!("connects to {peer}")),

@@ -1,10 +1,11 @@
 //! The ownership rules: what teardown may do about each blocker of a VPC that we created.
 
-use super::{Blocker, Fate, Thing, blockers, printable};
+use super::{AwsCli, Blocker, Fate, Thing, blockers, printable};
 use crate::{
     record::State,
     spec::{CapaPolicy, InstancePolicy},
     survey::Survey,
+    tags::{self, Tags},
 };
 
 /// What teardown makes of a blocker.
@@ -31,10 +32,16 @@ pub enum Verdict {
 /// Judges every blocker in the survey of a network's VPC.
 pub fn judge(state: &State, survey: &Survey) -> Vec<(Blocker, Verdict)> {
     let judged = |blocker: Blocker| {
+        if let Some(rival) = state.rival_claim(&blocker.tags)
+            && state.slot_of(&blocker.id, &Tags::new()).is_some()
+        {
+            let owner = format!("ours by the ledger, but its {} now says {rival}", tags::ID);
+            return (blocker.owned_by(&owner), Verdict::Occupant);
+        }
         let verdict = verdict(state, &blocker);
         (blocker, verdict)
     };
-    blockers(survey, &state.network.region).into_iter().map(judged).collect()
+    blockers(survey, &AwsCli::new(&state.network.region)).into_iter().map(judged).collect()
 }
 
 fn verdict(state: &State, blocker: &Blocker) -> Verdict {

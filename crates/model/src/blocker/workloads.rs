@@ -1,12 +1,12 @@
 //! Blockers that run something: clusters, Auto Scaling groups, instances and functions.
 
-use super::{Blocker, Fate, Thing, command::Aws};
+use super::{Blocker, Fate, Thing, command::AwsCli, marks};
 use crate::{
     survey::{Cluster, Function, Instance, ScalingGroup, Survey},
     tags::Tags,
 };
 
-pub(super) fn blockers(survey: &Survey, aws: &Aws) -> Vec<Blocker> {
+pub(super) fn blockers(survey: &Survey, aws: &AwsCli) -> Vec<Blocker> {
     let mut all: Vec<Blocker> = survey.clusters.iter().map(|c| cluster(c, aws)).collect();
     all.extend(survey.scaling_groups.iter().map(|group| scaling_group(group, aws)));
     all.extend(survey.functions.iter().map(|f| function(f, aws)));
@@ -28,7 +28,7 @@ pub(super) fn blockers(survey: &Survey, aws: &Aws) -> Vec<Blocker> {
     all
 }
 
-fn cluster(cluster: &Cluster, aws: &Aws) -> Blocker {
+fn cluster(cluster: &Cluster, aws: &AwsCli) -> Blocker {
     let name = [("name", cluster.name.as_str())];
     let mut remove = Vec::new();
     for profile in &cluster.fargate_profiles {
@@ -48,7 +48,7 @@ fn cluster(cluster: &Cluster, aws: &Aws) -> Blocker {
     if cluster.is_protected { blocker.noting("deletion protection is on") } else { blocker }
 }
 
-fn scaling_group(group: &ScalingGroup, aws: &Aws) -> Blocker {
+fn scaling_group(group: &ScalingGroup, aws: &AwsCli) -> Blocker {
     let blocker =
         Blocker::new(Thing::ScalingGroup, &group.name, &group.tags).within(&group.subnets);
     // EKS would bring back a managed node group's, and keeps the cluster while the node group stands.
@@ -66,7 +66,7 @@ fn scaling_group(group: &ScalingGroup, aws: &Aws) -> Blocker {
 }
 
 /// No command waits for an instance: the waits for its interfaces cover that.
-fn instance(instance: &Instance, aws: &Aws) -> Blocker {
+fn instance(instance: &Instance, aws: &AwsCli) -> Blocker {
     let is_leaving = instance.state == "shutting-down";
     let blocker = Blocker::new(Thing::Instance, instance.id.as_str(), &instance.tags)
         .within(&instance.subnet);
@@ -76,10 +76,11 @@ fn instance(instance: &Instance, aws: &Aws) -> Blocker {
     }
     let remove = aws.run("ec2 terminate-instances", &[("instance-ids", instance.id.as_str())]);
     let blocker = blocker.going(is_leaving, vec![remove], None);
+    let blocker = Blocker { is_guarded: marks::is_control_plane(&instance.tags), ..blocker };
     if blocker.fate == Fate::Stays { blocker.noting(&instance.state) } else { blocker }
 }
 
-fn function(function: &Function, aws: &Aws) -> Blocker {
+fn function(function: &Function, aws: &AwsCli) -> Blocker {
     let name = ("function-name", function.name.as_str());
     let remove = if let Some(version) = &function.version {
         // A published version cannot be changed.

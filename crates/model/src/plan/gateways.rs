@@ -13,7 +13,7 @@ pub(super) fn place(
 ) -> Result<Vec<Gateway>, Error> {
     let of_role = |role: Role| subnets.iter().filter(move |subnet| subnet.role == role);
     let standing = |zone: &ZoneId| {
-        let Existing { plan, occupied } = existing?;
+        let Existing { plan, occupied, .. } = existing?;
         plan.gateway_in(zone).filter(|_| occupied.contains(&Slot::NatGateway(zone.clone())))
     };
     let mode = spec.nat_mode();

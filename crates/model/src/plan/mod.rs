@@ -14,7 +14,7 @@ pub(crate) use ranges::overlap;
 pub use zones::Zone;
 
 use crate::{
-    Error, Slot, SubnetName, ZoneId,
+    Error, ResourceId, Slot, SubnetName, ZoneId,
     spec::{Role, Spec},
     tags::Tags,
 };
@@ -66,6 +66,8 @@ pub struct Existing<'a> {
     pub plan: &'a Plan,
     /// The slots that hold a resource, or may yet turn out to.
     pub occupied: &'a BTreeSet<Slot>,
+    /// The subnets that others have made in the VPC.
+    pub foreign: &'a [(ResourceId, Ipv4Net)],
 }
 
 impl Subnet {
@@ -87,7 +89,7 @@ impl Plan {
     /// Lays out `spec` in a region that offers `zones`, keeping the choices in `existing`.
     pub fn new(spec: &Spec, zones: &[Zone], existing: Option<Existing>) -> Result<Self, Error> {
         let cidr = spec.cidr.net();
-        if let Some(Existing { plan, occupied }) = existing
+        if let Some(Existing { plan, occupied, .. }) = existing
             && plan.cidr != cidr
             && occupied.contains(&Slot::Vpc)
         {

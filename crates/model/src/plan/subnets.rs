@@ -33,7 +33,7 @@ pub(super) fn lay_out(
 ) -> Result<(Vec<Subnet>, Vec<Subnet>), Error> {
     let mut drafts = drafts(spec, offered, existing)?;
     let mut old: Vec<&Subnet> = Vec::new();
-    if let Some(Existing { plan, occupied }) = existing {
+    if let Some(Existing { plan, occupied, .. }) = existing {
         old.extend(plan.subnets.iter().chain(&plan.retiring));
         old.retain(|subnet| occupied.contains(&subnet.slot()));
     }
@@ -44,6 +44,16 @@ pub(super) fn lay_out(
     let vpc = spec.cidr.net();
     let mut ranges: Vec<Ipv4Net> = drafts.iter().filter_map(|draft| draft.cidr).collect();
     ranges.extend(old.iter().map(|subnet| subnet.cidr));
+    for (id, cidr) in existing.iter().flat_map(|existing| existing.foreign) {
+        if let Some(wanted) =
+            drafts.iter().find_map(|d| d.cidr.filter(|own| ranges::overlap(*own, *cidr)))
+        {
+            return Err(Error::blocked(format!(
+                "the spec needs {wanted}, but {id}, which is not ours, has {cidr}; delete that subnet or choose another range"
+            )));
+        }
+        ranges.push(*cidr);
+    }
     let mut names: Vec<SubnetName> = drafts.iter().filter_map(|d| d.name.clone()).collect();
     names.extend(old.iter().map(|subnet| subnet.name.clone()));
 

@@ -7,6 +7,7 @@ use crate::{
     Account, Error, NetworkId, RunId, Slot,
     inspect::{Conditions, Severity},
     plan::{Existing, Plan, Zone},
+    resource::{Detail, Resource},
     spec::Spec,
 };
 
@@ -79,16 +80,26 @@ impl Run {
 
 impl State {
     /// The network as an `up` with `spec` finds it, and the slots that such a run would empty.
+    /// `subnets` are all that its VPC has.
     pub fn replan(
         &self,
         spec: Spec,
         zones: &[Zone],
+        subnets: &[Resource],
         now: Timestamp,
     ) -> Result<(Network, Vec<Slot>), Error> {
         let old = &self.network;
         spec.check_place(&old.account, &old.region)?;
         let occupied = &self.occupied(now);
-        let plan = Plan::new(&spec, zones, Some(Existing { plan: &old.plan, occupied }))?;
+        let foreign =
+            subnets.iter().filter(|subnet| self.slot_of(&subnet.id, &subnet.tags).is_none());
+        let foreign: &Vec<_> = &foreign
+            .filter_map(|subnet| match subnet.detail {
+                Detail::Subnet { cidr, .. } => Some((subnet.id.clone(), cidr?)),
+                _ => None,
+            })
+            .collect();
+        let plan = Plan::new(&spec, zones, Some(Existing { plan: &old.plan, occupied, foreign }))?;
         let removals = plan.removals(occupied);
         Ok((
             Network {

@@ -78,6 +78,9 @@ pub enum End {
 }
 
 impl Attempt {
+    /// The fence of an attempt that was rebuilt from tags, and whose past is not known.
+    pub const RECOVERED: Fence = 0;
+
     /// A new intent.
     pub fn open(fence: Fence, blueprint: Blueprint, now: Timestamp) -> Self {
         let (id, state) = (AttemptId::generate(), AttemptState::Open);
