@@ -67,7 +67,8 @@ Mappings:
       Anywhere: [ec2:DescribeVpcAttribute]
     Prune:
       Anywhere: [ec2:DeleteNatGateway, ec2:ReleaseAddress, ec2:DeleteSubnet, ec2:DeleteRouteTable,
-                 ec2:DetachInternetGateway, ec2:DeleteInternetGateway, ec2:DeleteVpc]
+                 ec2:DetachInternetGateway, ec2:DeleteInternetGateway, ec2:DeleteVpc,
+                 ec2:DescribeNetworkInterfaces, ec2:DeleteNetworkInterface]
     ReleaseUnusedAddresses:
       Anywhere: [ec2:DescribeAddresses, ec2:ReleaseAddress]
     TerminateInstances:

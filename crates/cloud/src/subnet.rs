@@ -65,6 +65,7 @@ fn read(subnet: &Subnet) -> Option<Resource> {
             zone: subnet.availability_zone_id()?.into(),
             // An IPv6-only subnet has none. Ours always do.
             cidr: subnet.cidr_block().and_then(|cidr| cidr.parse().ok()),
+            free_addresses: subnet.available_ip_address_count(),
             assigns_public_ips: subnet.map_public_ip_on_launch() == Some(true),
         },
     })

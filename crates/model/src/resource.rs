@@ -81,6 +81,7 @@ pub enum Detail {
         zone: ZoneId,
         cidr: Option<Ipv4Net>,
         assigns_public_ips: bool,
+        free_addresses: Option<i32>,
     },
     RouteTable(RouteTable),
     Address {

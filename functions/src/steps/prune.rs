@@ -1,23 +1,47 @@
-//! Removes twins, and the slots that the plan no longer has. It runs after verification, so
-//! nothing goes until what replaces it works.
+//! Removes twins, the slots that the plan no longer has, and if the spec says so leaked pod
+//! interfaces. It runs after verification, so nothing goes until what replaces it works.
 
-use vpcward_model::{Kind, record::SlotRecord};
+use vpcward_model::{
+    Kind, Slot,
+    blocker::{Thing, aged_leaks},
+    listing,
+    record::SlotRecord,
+    spec::LeakPolicy,
+};
 
-use crate::{flow::Flow, protocol::Until, run::Run};
+use crate::{
+    flow::{Flow, or_gone},
+    protocol::Until,
+    run::Run,
+};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let planned = run.plan().slots();
     let records = run.collect_twins(run.state.slots.values()).await?;
-    let mut message = String::new();
+    let mut done = Vec::new();
     for kind in Kind::ALL {
         let of_kind: Vec<&SlotRecord> = records.iter().filter(|r| r.slot.kind() == kind).collect();
         let removal = run.remove(&of_kind, Until::Gone, |record, attempt| {
             !planned.contains(&record.slot) || record.current.as_ref() != Some(&attempt.id)
         });
-        let removed = removal.await?;
-        if !removed.is_empty() {
-            message = removed;
-        }
+        done.push(removal.await?);
     }
-    Ok(message)
+    if run.state.network.spec.leaked_interfaces == LeakPolicy::Remove {
+        done.push(remove_leaks(run).await?);
+    }
+    Ok(listing(done.iter().filter(|message| !message.is_empty())))
+}
+
+async fn remove_leaks(run: &Run<'_>) -> Flow<String> {
+    let interfaces = run.cloud.interfaces(run.require(&Slot::Vpc)?).await?;
+    let leaks = aged_leaks(&run.state, interfaces, run.now());
+    for id in &leaks {
+        tracing::info!(resource = %id, "deleting a leaked interface");
+        or_gone(run.cloud.delete_leftover(Thing::Interface, id).await)?;
+    }
+    Ok(if leaks.is_empty() {
+        String::new()
+    } else {
+        format!("deleted the leaked {}", listing(leaks))
+    })
 }

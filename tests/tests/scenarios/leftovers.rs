@@ -8,7 +8,7 @@ use vpcward_model::{ErrorKind, outputs::Outputs, receipt::Receipt};
 use vpcward_sim::{Effect, Fault, Kind, StagedCluster, Staging};
 use vpcward_tests::World;
 
-use crate::{admit, assert_fails, minutes, refusal, security_group};
+use crate::{admit, assert_fails, minutes, refusal, security_group, tag};
 
 const OWNED: (&str, &str) = ("kubernetes.io/cluster/blue", "owned");
 
@@ -214,4 +214,28 @@ async fn a_teardown_cut_short_keeps_its_record_and_the_next_gives_one_whole_rece
     for id in staged.security_groups.iter().chain(&staged.classic_balancer) {
         assert!(receipt.leftovers.iter().any(|line| line.id.as_str() == id), "{id}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn on_a_live_network_leaked_interfaces_go_only_if_asked_and_old_enough() {
+    let world = World::default();
+    let (outputs, opted_in) =
+        (world.blue().await, json!({"name": "blue", "leakedInterfaces": "remove"}));
+    let leak = Staging { leaked_interface: true, ..Staging::none() };
+    let old = world.stage(&outputs, &Staging::default()).leaked_interface.unwrap();
+    world.sim.stage_cluster(outputs.vpc_id.as_str(), "red", &leak).unwrap();
+    minutes(61).await;
+    let young = world.create(
+        "CreateNetworkInterface",
+        &[("SubnetId", outputs.private_subnet_ids[0].as_str()), ("Description", "aws-K8S-i-1")],
+    );
+    tag(&world, &young, "node.k8s.amazonaws.com/instance_id", "i-1");
+    tag(&world, &young, "node.k8s.amazonaws.com/createdAt", &world.now().to_string());
+
+    let mut expected = world.all(Kind::NetworkInterface);
+    world.blue().await;
+    assert_eq!(world.all(Kind::NetworkInterface), expected);
+    world.up(opted_in).await.unwrap();
+    expected.retain(|interface| interface.id != old);
+    assert_eq!(world.all(Kind::NetworkInterface), expected);
 }

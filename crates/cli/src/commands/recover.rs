@@ -56,7 +56,7 @@ pub(super) async fn run(backend: &Backend, id: &NetworkId, console: Console) -> 
     } else {
         ledger.restore_slots(id, &slots).await?;
         note(
-            "Tags do not hold the spec's `tags` or `teardown`. Run `up` with your spec to restore them.",
+            "Tags do not hold the spec's `tags` or policies. Run `up` with your spec to restore them.",
         );
     }
     let run = Run::instant(Action::Recover, known.as_ref().map(|state| &state.run), context.now());

@@ -20,6 +20,8 @@ fn a_blocked_down_prints_what_explain_prints_and_goes_through_once_the_cluster_i
         "goes with it",
         "elb delete-load-balancer",
         "[GuardDuty]",
+        "leaked by the VPC CNI, cluster blue",
+        "addresses free",
     ];
     assert_says(&explained, &words);
     for flag in ["--yes", "--dry-run"] {

@@ -37,7 +37,10 @@ fn resource(resource: &Resource, aws: &AwsCli) -> Option<Blocker> {
         Detail::Address { .. } => return None,
         Detail::RouteTable(table) if table.is_main => return None,
         Detail::Vpc { .. } => new(Thing::Vpc).removed_by(vec![delete("vpc")]),
-        Detail::Subnet { .. } => new(Thing::Subnet).removed_by(vec![delete("subnet")]),
+        Detail::Subnet { free_addresses, .. } => Blocker {
+            note: free_addresses.map(|count| format!("{count} addresses free")),
+            ..new(Thing::Subnet).removed_by(vec![delete("subnet")])
+        },
         Detail::RouteTable(table) => {
             // A subnet's association goes with the subnet. A gateway's does not.
             let edges = table.associations.iter().filter(|link| link.subnet.is_none());

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use command::AwsCli;
 pub use removals::check_removals;
-pub use verdict::{Verdict, judge};
+pub use verdict::{Verdict, aged_leaks, judge};
 
 use self::marks::Mark;
 use crate::{Kind, ResourceId, survey::Survey, tags::Tags};

@@ -1,10 +1,13 @@
 //! The ownership rules: what teardown may do about each blocker of a VPC that we created.
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::{AwsCli, Blocker, Fate, Thing, blockers, printable};
 use crate::{
+    ResourceId,
     record::State,
     spec::{CapaPolicy, InstancePolicy},
-    survey::Survey,
+    survey::{Interface, Survey},
     tags::{self, Tags},
 };
 
@@ -42,6 +45,21 @@ pub fn judge(state: &State, survey: &Survey) -> Vec<(Blocker, Verdict)> {
         (blocker, verdict)
     };
     blockers(survey, &AwsCli::new(&state.network.region)).into_iter().map(judged).collect()
+}
+
+/// The cluster's leaked pod interfaces that may be deleted while it lives.
+pub fn aged_leaks(state: &State, interfaces: Vec<Interface>, now: Timestamp) -> Vec<ResourceId> {
+    // The CNI makes an interface and then attaches it, so a young one may not be a leak at all.
+    const MINIMUM_AGE: SignedDuration = SignedDuration::from_hours(1);
+    let is_aged = |blocker: &Blocker| {
+        let made_at =
+            blocker.tags.get("node.k8s.amazonaws.com/createdAt").and_then(|at| at.parse().ok());
+        made_at.is_some_and(|at| now.duration_since(at) >= MINIMUM_AGE)
+    };
+    let judged = judge(state, &Survey { interfaces, ..Survey::default() }).into_iter();
+    let leaks = judged
+        .filter(|(blocker, verdict)| matches!(verdict, Verdict::Leftover(_)) && is_aged(blocker));
+    leaks.map(|(blocker, _)| blocker.id).collect()
 }
 
 fn verdict(state: &State, blocker: &Blocker) -> Verdict {

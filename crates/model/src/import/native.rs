@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Error, Region,
-    spec::{CapaPolicy, InstancePolicy, NatMode, Role, Spec},
+    spec::{CapaPolicy, InstancePolicy, LeakPolicy, NatMode, Role, Spec},
 };
 
 pub(super) fn read(root: &Node) -> Result<Spec, Error> {
@@ -53,6 +53,7 @@ fn scalar(text: &str, quoted: bool, path: &[&str]) -> Json {
         ["subnets", "[]", "role"] => in_any_case::<Role>(text),
         ["teardown", "instances"] => in_any_case::<InstancePolicy>(text),
         ["teardown", "capa"] => in_any_case::<CapaPolicy>(text),
+        ["leakedInterfaces"] => in_any_case::<LeakPolicy>(text),
         _ if quoted => None,
         _ => typed(),
     };

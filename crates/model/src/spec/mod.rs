@@ -56,6 +56,9 @@ pub struct Spec {
     /// What `down` may do about the cluster's own resources.
     #[serde(default, skip_serializing_if = "is_default")]
     pub teardown: TeardownPolicy,
+    /// What `up` does about pod interfaces that the cluster has leaked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub leaked_interfaces: LeakPolicy,
 }
 
 /// How private subnets reach the internet.
@@ -132,6 +135,17 @@ pub enum CapaPolicy {
     Wait,
 }
 
+/// What to do about leaked pod interfaces while the cluster lives. They use up its addresses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LeakPolicy {
+    /// Leave them until teardown.
+    #[default]
+    Keep,
+    /// Delete those that are old enough.
+    Remove,
+}
+
 impl Spec {
     /// A spec with every default.
     pub fn named(name: Name) -> Self {
@@ -149,6 +163,7 @@ impl Spec {
             tags: Tags::new(),
             protect: false,
             teardown: TeardownPolicy::default(),
+            leaked_interfaces: LeakPolicy::default(),
         }
     }
 
