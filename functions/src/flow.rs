@@ -81,13 +81,15 @@ impl From<CloudError> for Halt {
     /// These refusals mostly mean that AWS has not caught up with itself. They are waited out,
     /// and the step's deadline catches those that mean more.
     fn from(error: CloudError) -> Self {
-        match error.class {
-            Class::Throttled | Class::NotFound | Class::Conflict | Class::InUse => {
-                let is_in_use = error.class == Class::InUse;
-                Self::Wait(Wait { why: error.to_string(), usually: 0..0, is_in_use })
-            }
-            _ => Self::Error(error.into()),
-        }
+        let meaning = match error.class {
+            Class::Throttled => "throttled",
+            Class::NotFound => "AWS has not caught up yet",
+            Class::Conflict => "something is there already",
+            Class::InUse => "still in use",
+            _ => return Self::Error(error.into()),
+        };
+        let is_in_use = error.class == Class::InUse;
+        Self::Wait(Wait { why: format!("{meaning} ({error})"), usually: 0..0, is_in_use })
     }
 }
 
