@@ -12,6 +12,7 @@ mod occupants;
 mod ownership;
 mod quotas;
 mod rival_runs;
+mod storms;
 
 use std::time::Duration;
 
