@@ -110,6 +110,11 @@ impl Filling<'_> {
             }
         }
         let now = self.run.now();
+        if let Some(id) =
+            candidates.iter().filter(|a| !a.absence_is_proof(now)).find_map(Attempt::resource)
+        {
+            return Err(Halt::wait(format!("{id} is too new to be seen")));
+        }
         if blueprint.kind().takes_client_token() && last.is_unsettled(now) {
             return self.replay(last.clone()).await.map(Some);
         }

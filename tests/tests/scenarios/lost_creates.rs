@@ -169,3 +169,27 @@ async fn a_lost_ledger_blocks_the_name_instead_of_building_a_second_network() {
     assert_fails(amnesiac.down("blue").await, ErrorKind::Blocked, &[&hint]);
     world.assert_holds_exactly(&outputs);
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_a_killed_down_found_is_not_made_again_when_one_read_misses_it() {
+    for seed in 0..6 {
+        let world = World::with(|settings| settings.seed = seed);
+        let spec = json!({"name": "blue", "zones": 1});
+        world.sim.inject(Fault::on("CreateVpc").effect(Effect::LoseReply));
+        let lag = Duration::from_mins(2);
+        world.sim.configure(|s| (s.read_lag, s.flipping_reads) = (lag..=lag, true));
+        world.kill(world.up(spec.clone()), || world.sim.pending_faults() == 0).await;
+
+        // Killed once it has found the VPC and asks for it by id.
+        world
+            .kill(world.down("blue"), || {
+                world
+                    .calls("DescribeVpcs")
+                    .iter()
+                    .any(|call| call.params["Filter.1.Name"] == "vpc-id")
+            })
+            .await;
+        world.up(spec).await.unwrap();
+        assert_eq!(world.calls("CreateVpc").len(), 1, "seed {seed}");
+    }
+}
