@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::cloud::{Actor, Cloud};
 use crate::ec2::{
-    endpoints, instances, interfaces, nat_gateways, transit_attachments, vpn_gateways,
+    endpoints, instances, interfaces, nat_gateways, subnet_blocks, transit_attachments, vpc_blocks,
+    vpn_gateways,
 };
 use crate::inventory::Kind;
 use crate::wire::Request;
@@ -20,6 +21,9 @@ pub(crate) enum Event {
     Land(Request),
     /// A resource that is over stops being listed.
     Forget(Kind, String),
+    /// A block moves to its next state. Holds the association's id.
+    VpcBlockSettled(String),
+    SubnetBlockSettled(String),
     NatGatewayAvailable(String),
     NatGatewayFailed {
         id: String,
@@ -62,6 +66,8 @@ impl Event {
                     table.forget(&id, cloud.now);
                 }
             }
+            Self::VpcBlockSettled(id) => vpc_blocks::settle(cloud, &id),
+            Self::SubnetBlockSettled(id) => subnet_blocks::settle(cloud, &id),
             Self::NatGatewayAvailable(id) => nat_gateways::become_available(cloud, &id),
             Self::NatGatewayFailed { id, code } => nat_gateways::fail(cloud, &id, code),
             Self::NatGatewayDeleted(id) => nat_gateways::finish_deleting(cloud, &id),

@@ -25,6 +25,8 @@ pub struct Settings {
     pub empty_pages: bool,
     /// Applies EC2's token buckets.
     pub throttling: bool,
+    /// How long a VPC's or a subnet's block is `associating` or `disassociating`.
+    pub block_transition: RangeInclusive<Duration>,
     /// How long a NAT gateway is `pending`. One that is going to fail takes half as long.
     pub nat_create: RangeInclusive<Duration>,
     /// How long a NAT gateway is `deleting`.
@@ -60,6 +62,7 @@ impl Default for Settings {
             page_size: None,
             empty_pages: false,
             throttling: true,
+            block_transition: seconds(2, 6),
             nat_create: seconds(80, 140),
             nat_delete: seconds(40, 80),
             address_looks_free: seconds(30, 30),
@@ -91,6 +94,8 @@ pub struct Quotas {
     pub addresses: usize,
     /// NAT gateways that are `pending`, `available` or `deleting`.
     pub nat_gateways_per_zone: usize,
+    /// Address blocks, the primary one included, counted apart by IP version.
+    pub blocks_per_vpc: usize,
     /// Subnets.
     pub subnets_per_vpc: usize,
     /// Route tables, the main one included.
@@ -122,6 +127,7 @@ impl Default for Quotas {
             internet_gateways: 5,
             addresses: 5,
             nat_gateways_per_zone: 5,
+            blocks_per_vpc: 5,
             subnets_per_vpc: 200,
             route_tables_per_vpc: 200,
             routes_per_table: 500,

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::store::Store;
 
 /// Raise this when an earlier release would misread the file or drop a part of it.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// All that is saved. Settings, faults, token buckets and logs belong to the process.
 #[derive(Clone, Serialize, Deserialize)]

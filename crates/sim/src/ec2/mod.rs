@@ -1,6 +1,7 @@
 //! EC2: a file for each type of resource, with its state, its actions and its XML.
 
 pub(crate) mod addresses;
+pub(crate) mod blocks;
 pub(crate) mod egress_only_gateways;
 pub(crate) mod endpoints;
 mod filters;
@@ -15,10 +16,12 @@ pub(crate) mod route_tables;
 pub(crate) mod routes;
 pub(crate) mod rules;
 pub(crate) mod security_groups;
+pub(crate) mod subnet_blocks;
 pub(crate) mod subnets;
 pub(crate) mod tags;
 pub(crate) mod tokens;
 pub(crate) mod transit_attachments;
+pub(crate) mod vpc_blocks;
 pub(crate) mod vpcs;
 pub(crate) mod vpn_gateways;
 pub(crate) mod zones;
@@ -39,9 +42,11 @@ pub(crate) const ACTIONS: &[&[Action]] = &[
     routes::ACTIONS,
     rules::ACTIONS,
     security_groups::ACTIONS,
+    subnet_blocks::ACTIONS,
     subnets::ACTIONS,
     tags::ACTIONS,
     transit_attachments::ACTIONS,
+    vpc_blocks::ACTIONS,
     vpcs::ACTIONS,
     vpn_gateways::ACTIONS,
     zones::ACTIONS,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::blocks::Block;
 use super::filters::{each, one};
 use super::listing::Listing;
 use super::routes::Route;
@@ -45,8 +46,9 @@ pub(crate) struct Association {
 
 impl RouteTable {
     fn new(vpc: &Row<Vpc>) -> Self {
-        let local = Route { destination: vpc.cidr.to_string(), target: "local".to_owned() };
-        Self { vpc: vpc.id.clone(), routes: vec![local], associations: Vec::new(), built_in: false }
+        let blocks = vpc.all_blocks().filter(Block::is_associated);
+        let routes = blocks.map(|block| Route::local(block.cidr)).collect();
+        Self { vpc: vpc.id.clone(), routes, associations: Vec::new(), built_in: false }
     }
 
     fn is_main(&self) -> bool {

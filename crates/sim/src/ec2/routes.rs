@@ -1,6 +1,6 @@
 //! Routes. One whose target has gone stays in its table, as a blackhole.
 
-use ipnet::Ipv4Net;
+use ipnet::{IpNet, Ipv4Net};
 use serde::{Deserialize, Serialize};
 
 use super::interfaces::Interface;
@@ -30,6 +30,23 @@ pub(crate) struct Route {
 }
 
 impl Route {
+    pub(super) fn local(range: IpNet) -> Self {
+        Self { destination: range.to_string(), target: "local".to_owned() }
+    }
+
+    /// `None` if the destination is a prefix list.
+    pub(super) fn range(&self) -> Option<IpNet> {
+        self.destination.parse().ok()
+    }
+
+    pub(super) fn destination_element(&self) -> &'static str {
+        match self.range() {
+            Some(IpNet::V4(_)) => "destinationCidrBlock",
+            Some(IpNet::V6(_)) => "destinationIpv6CidrBlock",
+            None => "destinationPrefixListId",
+        }
+    }
+
     fn target_type(&self) -> &str {
         self.target.split('-').next().unwrap_or_default()
     }
@@ -58,12 +75,8 @@ impl Route {
     }
 
     pub(super) fn render(&self, store: &Store, vpc: &str) -> Xml {
-        let is_prefix_list = self.destination.starts_with("pl-");
         Xml::new()
-            .text(
-                if is_prefix_list { "destinationPrefixListId" } else { "destinationCidrBlock" },
-                &self.destination,
-            )
+            .text(self.destination_element(), &self.destination)
             .text(self.target_element(), &self.target)
             .text("state", self.state(store, vpc))
             .text("origin", if self.target == "local" { "CreateRouteTable" } else { "CreateRoute" })

@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 use std::net::Ipv4Addr;
 
-use ipnet::Ipv4Net;
+use ipnet::{IpNet, Ipv4Net};
 use serde::{Deserialize, Serialize};
 
-use super::filters::one;
+use super::blocks::{self, Block};
+use super::filters::{each, one};
 use super::interfaces::Interface;
 use super::listing::Listing;
 use super::route_tables::RouteTable;
 use super::vpcs::Vpc;
-use super::{tags, zones};
+use super::{subnet_blocks, tags, zones};
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult, within_quota};
 use crate::service::Action;
@@ -19,12 +20,20 @@ use crate::store::{Resource, Row, Store};
 use crate::wire::{Params, Xml};
 
 pub(super) const ACTIONS: &[Action] = &[
-    ("CreateSubnet", "VpcId CidrBlock AvailabilityZone AvailabilityZoneId +tags", create),
+    (
+        "CreateSubnet",
+        "VpcId CidrBlock Ipv6CidrBlock AvailabilityZone AvailabilityZoneId +tags",
+        create,
+    ),
     ("DescribeSubnets", "SubnetId.N +filters +pages", |cloud, params| {
         LISTING.describe(cloud, params)
     }),
     ("DeleteSubnet", "SubnetId", delete),
-    ("ModifySubnetAttribute", "SubnetId MapPublicIpOnLaunch.Value", modify_attribute),
+    (
+        "ModifySubnetAttribute",
+        "SubnetId MapPublicIpOnLaunch.Value AssignIpv6AddressOnCreation.Value",
+        modify_attribute,
+    ),
 ];
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,6 +43,19 @@ pub(crate) struct Subnet {
     pub(crate) zone: String,
     pub(crate) zone_id: String,
     pub(crate) map_public_ip: bool,
+    /// The IPv6 block, after any earlier ones that are still listed.
+    #[serde(default)]
+    pub(crate) blocks: Vec<Block>,
+    #[serde(default)]
+    pub(super) assign_ipv6: bool,
+}
+
+impl Subnet {
+    /// The ranges of both families that the subnet takes up.
+    pub(super) fn ranges(&self) -> impl Iterator<Item = IpNet> {
+        let ipv6 = self.blocks.iter().filter(|block| block.is_live()).map(|block| block.cidr);
+        ipv6.chain([self.cidr.into()])
+    }
 }
 
 impl Resource for Subnet {
@@ -80,6 +102,12 @@ const LISTING: Listing<Subnet> = Listing {
         ("availability-zone", |subnet, _| one(&subnet.zone)),
         ("availability-zone-id", |subnet, _| one(&subnet.zone_id)),
         ("map-public-ip-on-launch", |subnet, _| one(&subnet.map_public_ip)),
+        ("ipv6-cidr-block-association.ipv6-cidr-block", |subnet, _| {
+            each(subnet.blocks.iter().map(|block| block.cidr))
+        }),
+        ("ipv6-cidr-block-association.association-id", |subnet, _| {
+            each(subnet.blocks.iter().map(|block| &block.id))
+        }),
         ("default-for-az", |_, _| one("false")),
         ("state", |subnet, _| one(subnet.state())),
         ("owner-id", |_, cloud| one(cloud.account())),
@@ -100,36 +128,59 @@ fn render(subnet: &Row<Subnet>, cloud: &Cloud) -> Xml {
         .text("availabilityZoneId", &subnet.zone_id)
         .text("defaultForAz", false)
         .text("mapPublicIpOnLaunch", subnet.map_public_ip)
-        .text("assignIpv6AddressOnCreation", false)
-        .items("ipv6CidrBlockAssociationSet", [])
+        .text("assignIpv6AddressOnCreation", subnet.assign_ipv6)
+        .items("ipv6CidrBlockAssociationSet", subnet.blocks.iter().map(Block::render))
         .tag_set(&subnet.tags)
 }
 
 fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let cidr = params.required_parsed::<Ipv4Net>("CidrBlock")?.trunc();
+    let ipv6 = params.parsed("Ipv6CidrBlock")?;
     let tags = tags::specified(params, "subnet")?;
     let zone = choose_zone(cloud, params)?;
     let vpc = cloud.need::<Vpc>(params.required("VpcId")?)?;
-    if cidr.prefix_len() > 28 || !vpc.cidr.contains(&cidr) {
+    check_range(cloud, &vpc, cidr.into(), cidr.prefix_len() <= 28)?;
+    let used = cloud.count::<Subnet>(|other| other.vpc == vpc.id);
+    within_quota(used, cloud.settings.quotas.subnets_per_vpc, "SubnetLimitExceeded")?;
+
+    let id = cloud.new_id("subnet");
+    let ipv6 = ipv6.map(|range| subnet_blocks::begin(cloud, &vpc, range)).transpose()?;
+    let data = Subnet {
+        vpc: vpc.id,
+        cidr,
+        zone: zone.name,
+        zone_id: zone.id,
+        map_public_ip: false,
+        blocks: Vec::from_iter(ipv6),
+        assign_ipv6: false,
+    };
+    let subnet = Row { id, tags, data };
+    cloud.put(subnet.clone());
+    Ok(Xml::new().node("subnet", &render(&subnet, cloud)))
+}
+
+/// Refuses a range that is of a wrong size, is in no associated block, or overlaps a subnet.
+pub(super) fn check_range(
+    cloud: &Cloud,
+    vpc: &Row<Vpc>,
+    cidr: IpNet,
+    size_fits: bool,
+) -> ApiResult<()> {
+    let holds_it = |block: Block| block.is_associated() && block.cidr.contains(&cidr);
+    if !size_fits || !vpc.all_blocks().any(holds_it) {
         return Err(ApiError::new(
             "InvalidSubnet.Range",
-            format!("A subnet of {} cannot be {cidr}", vpc.cidr),
+            format!("A subnet of {} cannot be {cidr}", vpc.id),
         ));
     }
-    let overlaps = |other: Ipv4Net| other.contains(&cidr) || cidr.contains(&other);
-    if cloud.any::<Subnet>(|other| other.vpc == vpc.id && overlaps(other.cidr)) {
+    let overlaps = |other: &Subnet| other.ranges().any(|range| blocks::overlap(range, cidr));
+    if cloud.any::<Subnet>(|other| other.vpc == vpc.id && overlaps(other)) {
         return Err(ApiError::new(
             "InvalidSubnet.Conflict",
             format!("{cidr} overlaps a subnet of {}", vpc.id),
         ));
     }
-    let used = cloud.count::<Subnet>(|other| other.vpc == vpc.id);
-    within_quota(used, cloud.settings.quotas.subnets_per_vpc, "SubnetLimitExceeded")?;
-
-    let subnet =
-        Subnet { vpc: vpc.id, cidr, zone: zone.name, zone_id: zone.id, map_public_ip: false };
-    let subnet = cloud.create("subnet", tags, subnet);
-    Ok(Xml::new().node("subnet", &render(&subnet, cloud)))
+    Ok(())
 }
 
 fn choose_zone(cloud: &mut Cloud, params: &Params) -> ApiResult<zones::Zone> {
@@ -168,7 +219,16 @@ fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 
 fn modify_attribute(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let mut subnet = cloud.need::<Subnet>(params.required("SubnetId")?)?;
-    subnet.map_public_ip = params.required_parsed("MapPublicIpOnLaunch.Value")?;
+    let (attribute, _) =
+        params.one_of(&["MapPublicIpOnLaunch.Value", "AssignIpv6AddressOnCreation.Value"])?;
+    let value = params.required_parsed(attribute)?;
+    if attribute == "MapPublicIpOnLaunch.Value" {
+        subnet.map_public_ip = value;
+    } else if value && !subnet.blocks.iter().any(Block::is_live) {
+        return Err(ApiError::invalid(format!("{} has no IPv6 block", subnet.id)));
+    } else {
+        subnet.assign_ipv6 = value;
+    }
     cloud.put(subnet);
     Ok(Xml::done())
 }

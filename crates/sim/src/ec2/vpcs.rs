@@ -5,12 +5,13 @@ use std::net::Ipv4Addr;
 use ipnet::Ipv4Net;
 use serde::{Deserialize, Serialize};
 
-use super::filters::one;
+use super::blocks::{Block, BlockState};
+use super::filters::{each, one};
 use super::listing::Listing;
 use super::network_acls::NetworkAcl;
 use super::route_tables::{self, RouteTable};
 use super::security_groups::{self, SecurityGroup};
-use super::tags;
+use super::{tags, vpc_blocks};
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult, within_quota};
 use crate::service::Action;
@@ -41,6 +42,29 @@ pub(crate) struct Vpc {
     pub(crate) cidr: Ipv4Net,
     pub(crate) dns_support: bool,
     pub(crate) dns_hostnames: bool,
+    /// All but the primary block.
+    #[serde(default)]
+    pub(crate) blocks: Vec<Block>,
+}
+
+impl Row<Vpc> {
+    pub(super) fn primary_block(&self) -> Block {
+        let id = self.id.replace("vpc-", "vpc-cidr-assoc-");
+        Block { id, cidr: self.cidr.into(), state: BlockState::Associated }
+    }
+
+    /// The blocks in any state, the primary one first.
+    pub(super) fn all_blocks(&self) -> impl Iterator<Item = Block> {
+        std::iter::once(self.primary_block()).chain(self.blocks.iter().cloned())
+    }
+
+    fn ipv4_blocks(&self) -> impl Iterator<Item = Block> {
+        self.all_blocks().filter(|block| !block.is_ipv6())
+    }
+
+    fn ipv6_blocks(&self) -> impl Iterator<Item = Block> {
+        self.all_blocks().filter(Block::is_ipv6)
+    }
 }
 
 impl Resource for Vpc {
@@ -59,7 +83,18 @@ const LISTING: Listing<Vpc> = Listing {
         ("vpc-id", |vpc, _| one(&vpc.id)),
         ("cidr", |vpc, _| one(&vpc.cidr)),
         ("cidr-block", |vpc, _| one(&vpc.cidr)),
-        ("cidr-block-association.cidr-block", |vpc, _| one(&vpc.cidr)),
+        ("cidr-block-association.cidr-block", |vpc, _| {
+            each(vpc.ipv4_blocks().map(|block| block.cidr))
+        }),
+        ("cidr-block-association.association-id", |vpc, _| {
+            each(vpc.ipv4_blocks().map(|block| block.id))
+        }),
+        ("ipv6-cidr-block-association.ipv6-cidr-block", |vpc, _| {
+            each(vpc.ipv6_blocks().map(|block| block.cidr))
+        }),
+        ("ipv6-cidr-block-association.association-id", |vpc, _| {
+            each(vpc.ipv6_blocks().map(|block| block.id))
+        }),
         ("state", |vpc, _| one(vpc.state())),
         ("is-default", |_, _| one("false")),
         ("owner-id", |_, cloud| one(cloud.account())),
@@ -68,25 +103,22 @@ const LISTING: Listing<Vpc> = Listing {
 };
 
 fn render(vpc: &Row<Vpc>, cloud: &Cloud, state: &str) -> Xml {
-    let block = Xml::new()
-        .text("associationId", vpc.id.replace("vpc-", "vpc-cidr-assoc-"))
-        .text("cidrBlock", vpc.cidr)
-        .node("cidrBlockState", &Xml::new().text("state", "associated"));
+    let block = |block| vpc_blocks::render(&block, cloud);
     Xml::new()
         .text("vpcId", &vpc.id)
         .text("ownerId", cloud.account())
         .text("state", state)
         .text("cidrBlock", vpc.cidr)
-        .items("cidrBlockAssociationSet", [block])
+        .items("cidrBlockAssociationSet", vpc.ipv4_blocks().map(block))
+        .items("ipv6CidrBlockAssociationSet", vpc.ipv6_blocks().map(block))
         .text("dhcpOptionsId", "default")
         .text("instanceTenancy", "default")
         .text("isDefault", false)
         .tag_set(&vpc.tags)
 }
 
-fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
-    params.choice("InstanceTenancy", &["default"])?;
-    params.choice("AmazonProvidedIpv6CidrBlock", &["false"])?;
+/// The `CidrBlock` of a request, if a VPC may have it.
+pub(super) fn parse_range(params: &Params) -> ApiResult<Ipv4Net> {
     // EC2 clears host bits without a word.
     let cidr = params.required_parsed::<Ipv4Net>("CidrBlock")?.trunc();
     if !(16..=28).contains(&cidr.prefix_len())
@@ -97,10 +129,20 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
             format!("A VPC cannot have the range {cidr}"),
         ));
     }
+    Ok(cidr)
+}
+
+fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    params.choice("InstanceTenancy", &["default"])?;
+    let ipv6 = params.flag("AmazonProvidedIpv6CidrBlock")? == Some(true);
+    let cidr = parse_range(params)?;
     let tags = tags::specified(params, "vpc")?;
     within_quota(cloud.count::<Vpc>(|_| true), cloud.settings.quotas.vpcs, "VpcLimitExceeded")?;
 
-    let vpc = cloud.create("vpc", tags, Vpc { cidr, dns_support: true, dns_hostnames: false });
+    let id = cloud.new_id("vpc");
+    let blocks = Vec::from_iter(ipv6.then(|| vpc_blocks::begin_ipv6(cloud)));
+    let vpc = Row { id, tags, data: Vpc { cidr, dns_support: true, dns_hostnames: false, blocks } };
+    cloud.put(vpc.clone());
     route_tables::create_main(cloud, &vpc);
     security_groups::create_default(cloud, &vpc.id);
     cloud.create("acl", Tags::new(), NetworkAcl { vpc: vpc.id.clone(), default: true });

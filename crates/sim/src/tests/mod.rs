@@ -1,5 +1,6 @@
 //! Tests that speak to the simulator in raw HTTP, on tokio's paused clock.
 
+mod blocks;
 mod cluster;
 mod consistency;
 mod faults;
@@ -165,6 +166,14 @@ impl Aws {
         .await;
         let private_table = self.table_for(&vpc, &private).await;
         Network { vpc, gateway, public, private, private_table }
+    }
+
+    /// Gives the VPC an associated IPv6 block, and returns its first /64.
+    async fn ipv6(&self, vpc: &str) -> String {
+        let call = format!("AssociateVpcCidrBlock VpcId={vpc} AmazonProvidedIpv6CidrBlock=true");
+        let block = self.ok(call).await.get("ipv6CidrBlock");
+        wait(6).await;
+        block.replace("/56", "/64")
     }
 
     async fn address(&self) -> String {
