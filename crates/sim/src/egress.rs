@@ -1,8 +1,9 @@
 //! Follows a subnet's default route all the way to the internet.
 
+use crate::ec2::egress_only_gateways::EgressOnlyGateway;
 use crate::ec2::nat_gateways::{NatGateway, NatState};
 use crate::ec2::subnets::Subnet;
-use crate::ec2::{internet_gateways, route_tables};
+use crate::ec2::{internet_gateways, route_tables, transit_attachments};
 use crate::store::{Row, Store};
 
 /// Where a subnet's traffic for the internet goes.
@@ -19,35 +20,65 @@ pub enum Egress {
         /// The address that the traffic comes from.
         public_ip: String,
     },
+    /// Through an egress-only internet gateway, which takes IPv6 only.
+    EgressOnly {
+        /// The gateway's id.
+        gateway: String,
+    },
+    /// To a transit gateway that the VPC is attached to. What lies behind it is not simulated.
+    Transit {
+        /// The gateway's id.
+        gateway: String,
+    },
     /// Nowhere: the subnet has no default route.
     None,
     /// It has a default route that does not get there, for this reason.
     Broken(String),
 }
 
+const ALL_IPV4: &str = "0.0.0.0/0";
+const ALL_IPV6: &str = "::/0";
+
 /// `None` if the subnet is not in this region.
 pub(crate) fn trace(store: &Store, subnet: &str) -> Option<Egress> {
     let subnet = store.get::<Subnet>(subnet)?;
-    Some(match default_target(store, subnet) {
-        None => Egress::None,
-        Some(_) if is_public(store, subnet) => Egress::Internet,
-        Some(target) => match store.get::<NatGateway>(target) {
-            Some(gateway) => through_nat(store, gateway),
-            None => Egress::Broken(format!(
-                "{target} is neither a NAT gateway nor an attached internet gateway"
-            )),
-        },
+    let Some(target) = target(store, subnet, ALL_IPV4) else { return Some(Egress::None) };
+    Some(match store.get::<NatGateway>(target) {
+        Some(gateway) => through_nat(store, gateway),
+        None => through_gateway(store, &subnet.vpc, target),
+    })
+}
+
+/// `None` if the subnet is not in this region.
+pub(crate) fn trace_ipv6(store: &Store, subnet: &str) -> Option<Egress> {
+    let subnet = store.get::<Subnet>(subnet)?;
+    let Some(target) = target(store, subnet, ALL_IPV6) else { return Some(Egress::None) };
+    Some(if subnet.blocks.iter().any(|block| block.is_associated()) {
+        through_gateway(store, &subnet.vpc, target)
+    } else {
+        Egress::Broken(format!("{} has no IPv6 block", subnet.id))
     })
 }
 
 pub(crate) fn is_public(store: &Store, subnet: &Row<Subnet>) -> bool {
     let gateway = internet_gateways::attached_to(store, &subnet.vpc);
-    gateway.is_some() && gateway == default_target(store, subnet)
+    gateway.is_some() && gateway == target(store, subnet, ALL_IPV4)
 }
 
-fn default_target<'a>(store: &'a Store, subnet: &Row<Subnet>) -> Option<&'a str> {
-    let routes = &route_tables::serving(store, subnet)?.data.routes;
-    routes.iter().find(|route| route.destination == "0.0.0.0/0").map(|route| route.target.as_str())
+fn target<'a>(store: &'a Store, subnet: &Row<Subnet>, destination: &str) -> Option<&'a str> {
+    route_tables::serving(store, subnet)?.data.target_for(destination)
+}
+
+fn through_gateway(store: &Store, vpc: &str, target: &str) -> Egress {
+    if internet_gateways::attached_to(store, vpc) == Some(target) {
+        Egress::Internet
+    } else if store.get::<EgressOnlyGateway>(target).is_some() {
+        Egress::EgressOnly { gateway: target.to_owned() }
+    } else if transit_attachments::connects(store, vpc, target) {
+        Egress::Transit { gateway: target.to_owned() }
+    } else {
+        Egress::Broken(format!("{target} is not a gateway that leads from {vpc} to the internet"))
+    }
 }
 
 fn through_nat(store: &Store, gateway: &Row<NatGateway>) -> Egress {

@@ -56,6 +56,10 @@ pub enum Kind {
     MountTarget,
     /// A Lambda function that is connected to a VPC, known by its name.
     Function,
+    /// A transit gateway. It is another account's, so the inventory leaves it out.
+    TransitGateway,
+    /// A managed prefix list of the account's own.
+    PrefixList,
 }
 
 /// A resource as it truly is. Two items are equal as long as the resource does not change.

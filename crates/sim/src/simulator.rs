@@ -16,6 +16,7 @@ use crate::inventory::Item;
 use crate::service::Service;
 use crate::settings::Settings;
 use crate::state_file::World;
+use crate::store::Store;
 use crate::violation::Violation;
 use crate::wire::{Params, Request};
 
@@ -103,10 +104,19 @@ impl Simulator {
             .collect()
     }
 
-    /// How traffic from a subnet truly reaches the internet.
+    /// How IPv4 traffic from a subnet truly reaches the internet.
     pub fn egress(&self, subnet_id: &str) -> Egress {
+        self.follow(subnet_id, egress::trace)
+    }
+
+    /// How IPv6 traffic from a subnet truly reaches the internet.
+    pub fn egress_ipv6(&self, subnet_id: &str) -> Egress {
+        self.follow(subnet_id, egress::trace_ipv6)
+    }
+
+    fn follow(&self, subnet_id: &str, trace: fn(&Store, &str) -> Option<Egress>) -> Egress {
         let engine = self.engine();
-        let found = engine.world.regions.values().find_map(|store| egress::trace(store, subnet_id));
+        let found = engine.world.regions.values().find_map(|store| trace(store, subnet_id));
         found.unwrap_or_else(|| Egress::Broken(format!("{subnet_id} does not exist")))
     }
 

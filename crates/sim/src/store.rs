@@ -49,7 +49,7 @@ pub(crate) trait Resource: Clone + Serialize + Stored {
         "available"
     }
 
-    /// False for what comes and goes with a VPC, and for what is over and only still listed.
+    /// False for what comes and goes with a VPC, is another account's, or is over and only listed.
     fn counts(&self) -> bool {
         true
     }
@@ -118,6 +118,8 @@ store! {
     egress_only_gateways: ec2::egress_only_gateways::EgressOnlyGateway => EgressOnlyGateway,
     peerings: ec2::peerings::Peering => PeeringConnection,
     transit_attachments: ec2::transit_attachments::TransitAttachment => TransitGatewayAttachment,
+    transit_gateways: ec2::transit_gateways::TransitGateway => TransitGateway,
+    prefix_lists: ec2::prefix_lists::PrefixList => PrefixList,
     vpn_gateways: ec2::vpn_gateways::VpnGateway => VpnGateway,
     clusters: eks::Cluster => Cluster,
     scaling_groups: autoscaling::ScalingGroup => AutoScalingGroup,

@@ -13,7 +13,7 @@ use super::route_tables::{RouteTable, same_vpc};
 use super::routes::Route;
 use super::subnets::Subnet;
 use super::vpcs::Vpc;
-use super::{security_groups, tags, tokens};
+use super::{prefix_lists, security_groups, tags, tokens};
 use crate::agenda::Event;
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult, within_quota};
@@ -160,10 +160,8 @@ fn add_routes(
     endpoint: &mut Row<Endpoint>,
     service: &str,
 ) -> ApiResult<()> {
-    let prefix_list = match service {
-        "s3" => "pl-00000053",
-        "dynamodb" => "pl-000000db",
-        _ => return Err(refuse(format!("{} has no gateway endpoints", endpoint.service))),
+    let Some(prefix_list) = prefix_lists::of_service(service) else {
+        return Err(refuse(format!("{} has no gateway endpoints", endpoint.service)));
     };
     if endpoint.private_dns
         || params.under("SubnetId").chain(params.under("SecurityGroupId")).next().is_some()

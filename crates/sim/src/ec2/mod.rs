@@ -12,7 +12,9 @@ mod listing;
 pub(crate) mod nat_gateways;
 pub(crate) mod network_acls;
 pub(crate) mod peerings;
+pub(crate) mod prefix_lists;
 pub(crate) mod route_tables;
+mod route_targets;
 pub(crate) mod routes;
 pub(crate) mod rules;
 pub(crate) mod security_groups;
@@ -21,6 +23,7 @@ pub(crate) mod subnets;
 pub(crate) mod tags;
 pub(crate) mod tokens;
 pub(crate) mod transit_attachments;
+pub(crate) mod transit_gateways;
 pub(crate) mod vpc_blocks;
 pub(crate) mod vpcs;
 pub(crate) mod vpn_gateways;
@@ -38,6 +41,7 @@ pub(crate) const ACTIONS: &[&[Action]] = &[
     nat_gateways::ACTIONS,
     network_acls::ACTIONS,
     peerings::ACTIONS,
+    prefix_lists::ACTIONS,
     route_tables::ACTIONS,
     routes::ACTIONS,
     rules::ACTIONS,
@@ -46,6 +50,7 @@ pub(crate) const ACTIONS: &[&[Action]] = &[
     subnets::ACTIONS,
     tags::ACTIONS,
     transit_attachments::ACTIONS,
+    transit_gateways::ACTIONS,
     vpc_blocks::ACTIONS,
     vpcs::ACTIONS,
     vpn_gateways::ACTIONS,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::blocks::{self, Block};
 use super::filters::one;
 use super::listing::Listing;
 use super::tags;
@@ -32,6 +33,16 @@ pub(crate) struct Peering {
     state: PeeringState,
 }
 
+impl Peering {
+    pub(crate) fn is_active(&self) -> bool {
+        self.state == PeeringState::Active
+    }
+
+    pub(crate) fn joins(&self, vpc: &str) -> bool {
+        self.requester == vpc || self.accepter == vpc
+    }
+}
+
 impl Resource for Peering {
     const NOT_FOUND: &'static str = "InvalidVpcPeeringConnectionID.NotFound";
 
@@ -48,7 +59,7 @@ impl Resource for Peering {
     }
 
     fn blocks_deletion_of(&self, vpc: &str) -> bool {
-        self.counts() && (self.requester == vpc || self.accepter == vpc)
+        self.counts() && self.joins(vpc)
     }
 }
 
@@ -67,7 +78,11 @@ const LISTING: Listing<Peering> = Listing {
 
 fn render(peering: &Row<Peering>, cloud: &Cloud) -> Xml {
     let end = |vpc: &str| {
-        Xml::new().text("vpcId", vpc).text("ownerId", cloud.account()).text("region", cloud.region)
+        Xml::new()
+            .text("vpcId", vpc)
+            .text("ownerId", cloud.account())
+            .text("region", cloud.region)
+            .optional("cidrBlock", cloud.store.get::<Vpc>(vpc).map(|vpc| vpc.cidr))
     };
     Xml::new()
         .text("vpcPeeringConnectionId", &peering.id)
@@ -82,8 +97,10 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let tags = tags::specified(params, "vpc-peering-connection")?;
     let requester = cloud.need::<Vpc>(params.required("VpcId")?)?;
     let accepter = cloud.need::<Vpc>(params.required("PeerVpcId")?)?;
-    let overlap =
-        requester.cidr.contains(&accepter.cidr) || accepter.cidr.contains(&requester.cidr);
+    let live = |vpc: &Row<Vpc>| Vec::from_iter(vpc.all_blocks().filter(Block::is_live));
+    let overlap = live(&requester)
+        .iter()
+        .any(|ours| live(&accepter).iter().any(|theirs| blocks::overlap(ours.cidr, theirs.cidr)));
     let state = if overlap { PeeringState::Failed } else { PeeringState::Offered };
     let peering = cloud.create(
         "pcx",

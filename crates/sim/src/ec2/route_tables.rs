@@ -59,6 +59,16 @@ impl RouteTable {
         self.associations.iter().any(|association| association.subnet.as_deref() == Some(subnet))
     }
 
+    pub(crate) fn target_for(&self, destination: &str) -> Option<&str> {
+        let route = self.routes.iter().find(|route| route.destination == destination)?;
+        Some(&route.target)
+    }
+
+    fn destinations(&self, element: &str) -> Vec<String> {
+        let routes = self.routes.iter().filter(|route| route.destination_element() == element);
+        each(routes.map(|route| &route.destination))
+    }
+
     fn targets(&self, element: &str) -> Vec<String> {
         each(
             self.routes
@@ -111,9 +121,18 @@ const LISTING: Listing<RouteTable> = Listing {
         ("association.route-table-association-id", |table, _| {
             each(table.associations.iter().map(|link| &link.id))
         }),
-        ("route.destination-cidr-block", |table, _| {
-            each(table.routes.iter().map(|route| &route.destination))
+        ("route.destination-cidr-block", |table, _| table.destinations("destinationCidrBlock")),
+        ("route.destination-ipv6-cidr-block", |table, _| {
+            table.destinations("destinationIpv6CidrBlock")
         }),
+        ("route.destination-prefix-list-id", |table, _| {
+            table.destinations("destinationPrefixListId")
+        }),
+        ("route.egress-only-internet-gateway-id", |table, _| {
+            table.targets("egressOnlyInternetGatewayId")
+        }),
+        ("route.transit-gateway-id", |table, _| table.targets("transitGatewayId")),
+        ("route.vpc-peering-connection-id", |table, _| table.targets("vpcPeeringConnectionId")),
         ("route.gateway-id", |table, _| table.targets("gatewayId")),
         ("route.nat-gateway-id", |table, _| table.targets("natGatewayId")),
         ("route.state", |table, cloud| {

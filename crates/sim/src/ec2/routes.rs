@@ -1,25 +1,28 @@
 //! Routes. One whose target has gone stays in its table, as a blackhole.
 
-use ipnet::{IpNet, Ipv4Net};
+use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use serde::{Deserialize, Serialize};
 
-use super::interfaces::Interface;
-use super::internet_gateways::InternetGateway;
-use super::nat_gateways::{NatGateway, NatState};
-use super::route_tables::{RouteTable, same_vpc};
+use super::route_tables::RouteTable;
+use super::{prefix_lists, route_targets};
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult, within_quota};
 use crate::service::Action;
-use crate::store::{Resource, Row, Store};
+use crate::store::{Row, Store};
 use crate::wire::{Params, Xml};
 
-const WRITE_PARAMS: &str =
-    "RouteTableId DestinationCidrBlock GatewayId NatGatewayId NetworkInterfaceId";
+const WRITE_PARAMS: &str = "RouteTableId DestinationCidrBlock DestinationIpv6CidrBlock \
+     DestinationPrefixListId GatewayId NatGatewayId NetworkInterfaceId \
+     EgressOnlyInternetGatewayId TransitGatewayId VpcPeeringConnectionId";
 
 pub(super) const ACTIONS: &[Action] = &[
     ("CreateRoute", WRITE_PARAMS, create),
     ("ReplaceRoute", WRITE_PARAMS, replace),
-    ("DeleteRoute", "RouteTableId DestinationCidrBlock", delete),
+    (
+        "DeleteRoute",
+        "RouteTableId DestinationCidrBlock DestinationIpv6CidrBlock DestinationPrefixListId",
+        delete,
+    ),
 ];
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,31 +50,12 @@ impl Route {
         }
     }
 
-    fn target_type(&self) -> &str {
-        self.target.split('-').next().unwrap_or_default()
-    }
-
     pub(super) fn target_element(&self) -> &'static str {
-        match self.target_type() {
-            "nat" => "natGatewayId",
-            "eni" => "networkInterfaceId",
-            _ => "gatewayId",
-        }
+        route_targets::element(&self.target)
     }
 
     pub(super) fn state(&self, store: &Store, vpc: &str) -> &'static str {
-        let id = &self.target;
-        let active = match self.target_type() {
-            "igw" => {
-                store.get::<InternetGateway>(id).is_some_and(|gateway| gateway.vpc() == Some(vpc))
-            }
-            "nat" => store.get::<NatGateway>(id).is_some_and(|gateway| gateway.counts()),
-            "eni" => {
-                store.get::<Interface>(id).is_some_and(|interface| interface.attachment.is_some())
-            }
-            _ => true,
-        };
-        if active { "active" } else { "blackhole" }
+        if route_targets::is_active(store, vpc, &self.target) { "active" } else { "blackhole" }
     }
 
     pub(super) fn render(&self, store: &Store, vpc: &str) -> Xml {
@@ -83,88 +67,113 @@ impl Route {
     }
 }
 
-/// The table, the destination, and where in the table the route for it is.
-fn locate(cloud: &Cloud, params: &Params) -> ApiResult<(Row<RouteTable>, Ipv4Net, Option<usize>)> {
-    let destination = params.required_parsed::<Ipv4Net>("DestinationCidrBlock")?.trunc();
-    let table = cloud.need::<RouteTable>(params.required("RouteTableId")?)?;
-    let index = table.routes.iter().position(|route| route.destination == destination.to_string());
-    let is_local = |route: &Route| {
-        route.target == "local"
-            && route.destination.parse().is_ok_and(|range: Ipv4Net| range.contains(&destination))
-    };
-    if table.routes.iter().any(is_local) {
-        return Err(ApiError::invalid(format!("{destination} is covered by the local route")));
+/// Whether a destination is IPv6, and how many routes it counts for.
+fn family_and_weight(cloud: &Cloud, destination: &str) -> (bool, usize) {
+    match destination.parse::<IpNet>() {
+        Ok(range) => (matches!(range, IpNet::V6(_)), 1),
+        Err(_) => prefix_lists::family_and_weight(cloud, destination),
     }
-    Ok((table, destination, index))
 }
 
-fn target(cloud: &Cloud, params: &Params, table: &Row<RouteTable>) -> ApiResult<String> {
-    let (name, id) = params.one_of(&["GatewayId", "NatGatewayId", "NetworkInterfaceId"])?;
-    let unknown = |code| ApiError::new(code, format!("There is no gateway '{id}' to route to"));
-    let vpc = match name {
-        "GatewayId" => {
-            cloud
-                .need::<InternetGateway>(id)
-                .map_err(|_| unknown("InvalidGatewayID.NotFound"))?
-                .data
-                .vpc
+/// The place in a table that a request is about.
+struct Slot {
+    table: Row<RouteTable>,
+    destination: String,
+    /// Where the route is, if there is one.
+    index: Option<usize>,
+}
+
+impl Slot {
+    fn find(cloud: &Cloud, params: &Params) -> ApiResult<Self> {
+        let names = ["DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId"];
+        let destination = match params.one_of(&names)? {
+            (name @ "DestinationCidrBlock", _) => {
+                params.required_parsed::<Ipv4Net>(name)?.trunc().to_string()
+            }
+            (name @ "DestinationIpv6CidrBlock", _) => {
+                params.required_parsed::<Ipv6Net>(name)?.trunc().to_string()
+            }
+            (_, list) => prefix_lists::need(cloud, list)?.id,
+        };
+        let table = cloud.need::<RouteTable>(params.required("RouteTableId")?)?;
+        let index = table.routes.iter().position(|route| route.destination == destination);
+        let wanted = destination.parse::<IpNet>().ok();
+        let covers = |route: &Route| {
+            route.range().zip(wanted).is_some_and(|(range, wanted)| range.contains(&wanted))
+        };
+        let is_local = match index {
+            Some(index) => table.routes[index].target == "local",
+            None => table.routes.iter().any(|route| route.target == "local" && covers(route)),
+        };
+        if is_local {
+            return Err(ApiError::invalid(format!("{destination} is covered by the local route")));
         }
-        "NatGatewayId" => match cloud.need::<NatGateway>(id) {
-            Ok(gateway) if gateway.state == NatState::Available => Some(gateway.data.vpc),
-            _ => return Err(unknown("InvalidNatGatewayID.NotFound")),
-        },
-        _ => Some(cloud.need::<Interface>(id)?.data.vpc),
-    };
-    same_vpc(
-        table,
-        &vpc.ok_or_else(|| ApiError::invalid(format!("{id} is not attached to {}", table.vpc)))?,
-    )?;
-    Ok(id.to_owned())
+        Ok(Self { table, destination, index })
+    }
+
+    fn target(&self, cloud: &Cloud, params: &Params) -> ApiResult<String> {
+        let (ipv6, _) = family_and_weight(cloud, &self.destination);
+        route_targets::need(cloud, params, &self.table, &self.destination, ipv6)
+    }
+
+    /// Where the route to change is. With none there, the refusal has this code.
+    fn existing(&self, code: &str) -> ApiResult<usize> {
+        let (table, destination) = (&self.table.id, &self.destination);
+        let index = self.index.ok_or_else(|| {
+            ApiError::new(code, format!("{table} has no route for {destination}"))
+        })?;
+        if self.table.routes[index].target.starts_with("vpce-") {
+            return Err(ApiError::invalid(format!(
+                "The route for {destination} changes only with its endpoint"
+            )));
+        }
+        Ok(index)
+    }
+
+    fn check_quota(&self, cloud: &Cloud) -> ApiResult<()> {
+        let (ipv6, weight) = family_and_weight(cloud, &self.destination);
+        let others =
+            self.table.routes.iter().map(|route| family_and_weight(cloud, &route.destination));
+        let used: usize = others.filter(|other| other.0 == ipv6).map(|other| other.1).sum();
+        within_quota(
+            used + weight - 1,
+            cloud.settings.quotas.routes_per_table,
+            "RouteLimitExceeded",
+        )
+    }
 }
 
 fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
-    let (mut table, destination, index) = locate(cloud, params)?;
-    let target = target(cloud, params, &table)?;
-    match index {
-        Some(index) if table.routes[index].target == target => {}
+    let mut slot = Slot::find(cloud, params)?;
+    let target = slot.target(cloud, params)?;
+    match slot.index {
+        Some(index) if slot.table.routes[index].target == target => {}
         Some(_) => {
-            return Err(ApiError::new(
-                "RouteAlreadyExists",
-                format!("{} has a route for {destination}", table.id),
-            ));
+            let message = format!("{} has a route for {}", slot.table.id, slot.destination);
+            return Err(ApiError::new("RouteAlreadyExists", message));
         }
         None => {
-            within_quota(
-                table.routes.len(),
-                cloud.settings.quotas.routes_per_table,
-                "RouteLimitExceeded",
-            )?;
-            table.routes.push(Route { destination: destination.to_string(), target });
-            cloud.put(table);
+            slot.check_quota(cloud)?;
+            slot.table.routes.push(Route { destination: slot.destination, target });
+            cloud.put(slot.table);
         }
     }
     Ok(Xml::done())
 }
 
 fn replace(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
-    let (mut table, destination, index) = locate(cloud, params)?;
-    let target = target(cloud, params, &table)?;
-    let index = index
-        .ok_or_else(|| ApiError::invalid(format!("{} has no route for {destination}", table.id)))?;
-    table.routes[index].target = target;
-    cloud.put(table);
+    let mut slot = Slot::find(cloud, params)?;
+    let target = slot.target(cloud, params)?;
+    let index = slot.existing("InvalidParameterValue")?;
+    slot.table.routes[index].target = target;
+    cloud.put(slot.table);
     Ok(Xml::done())
 }
 
 fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
-    let (mut table, destination, index) = locate(cloud, params)?;
-    let Some(index) = index else {
-        return Err(ApiError::new(
-            "InvalidRoute.NotFound",
-            format!("{} has no route for {destination}", table.id),
-        ));
-    };
-    table.routes.remove(index);
-    cloud.put(table);
+    let mut slot = Slot::find(cloud, params)?;
+    let index = slot.existing("InvalidRoute.NotFound")?;
+    slot.table.routes.remove(index);
+    cloud.put(slot.table);
     Ok(Xml::done())
 }

@@ -27,6 +27,8 @@ const ID_PREFIXES: &[(&str, Kind)] = &[
     ("eigw-", Kind::EgressOnlyGateway),
     ("pcx-", Kind::PeeringConnection),
     ("tgw-attach-", Kind::TransitGatewayAttachment),
+    ("tgw-", Kind::TransitGateway),
+    ("pl-", Kind::PrefixList),
     ("vgw-", Kind::VpnGateway),
 ];
 

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::filters::one;
 use super::listing::Listing;
 use super::vpcs::Vpc;
-use super::{endpoints, interfaces, tags};
+use super::{endpoints, interfaces, tags, transit_gateways};
 use crate::agenda::Event;
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult};
 use crate::service::Action;
 use crate::settings::seconds;
-use crate::store::{Resource, Row, Tags, states};
+use crate::store::{Resource, Row, Store, Tags, states};
 use crate::wire::{Params, Xml};
 
 pub(super) const ACTIONS: &[Action] = &[
@@ -56,6 +56,15 @@ impl Resource for TransitAttachment {
     fn counts(&self) -> bool {
         self.state != TransitState::Deleted
     }
+}
+
+/// Whether the VPC has an available attachment to the gateway.
+pub(crate) fn connects(store: &Store, vpc: &str, gateway: &str) -> bool {
+    store.all::<TransitAttachment>().any(|attachment| {
+        attachment.state == TransitState::Available
+            && attachment.vpc == vpc
+            && attachment.gateway == gateway
+    })
 }
 
 const LISTING: Listing<TransitAttachment> = Listing {
@@ -110,6 +119,7 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     {
         cloud.create("eni", Tags::new(), card);
     }
+    transit_gateways::share(cloud, &gateway);
     let subnets = subnets.into_iter().map(|subnet| subnet.id).collect();
     let data = TransitAttachment {
         gateway,

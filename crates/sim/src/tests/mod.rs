@@ -10,6 +10,7 @@ mod links;
 mod nat;
 mod network;
 mod protocol;
+mod routes;
 mod state_file;
 
 use std::sync::Arc;
