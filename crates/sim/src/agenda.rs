@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::cloud::{Actor, Cloud};
 use crate::ec2::{
-    endpoints, instances, interfaces, nat_gateways, subnet_blocks, transit_attachments, vpc_blocks,
-    vpn_gateways,
+    endpoints, instances, interfaces, nat_addresses, nat_gateways, subnet_blocks,
+    transit_attachments, vpc_blocks, vpn_gateways,
 };
 use crate::inventory::Kind;
 use crate::wire::Request;
@@ -30,6 +30,11 @@ pub(crate) enum Event {
         code: String,
     },
     NatGatewayDeleted(String),
+    /// An address has joined a regional NAT gateway, or has drained.
+    NatAddressSettled {
+        gateway: String,
+        address: String,
+    },
     InstanceRunning(String),
     InstanceStopped(String),
     InstanceTerminated(String),
@@ -71,6 +76,9 @@ impl Event {
             Self::NatGatewayAvailable(id) => nat_gateways::become_available(cloud, &id),
             Self::NatGatewayFailed { id, code } => nat_gateways::fail(cloud, &id, code),
             Self::NatGatewayDeleted(id) => nat_gateways::finish_deleting(cloud, &id),
+            Self::NatAddressSettled { gateway, address } => {
+                nat_addresses::settle(cloud, &gateway, &address)
+            }
             Self::InstanceRunning(id) => instances::finish_starting(cloud, &id),
             Self::InstanceStopped(id) => instances::finish_stopping(cloud, &id),
             Self::InstanceTerminated(id) => {

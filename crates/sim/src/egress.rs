@@ -1,7 +1,10 @@
 //! Follows a subnet's default route all the way to the internet.
 
 use crate::ec2::egress_only_gateways::EgressOnlyGateway;
+use crate::ec2::nat_addresses::AddressStatus;
 use crate::ec2::nat_gateways::{NatGateway, NatState};
+use crate::ec2::regional_nat::Regional;
+use crate::ec2::route_tables::RouteTable;
 use crate::ec2::subnets::Subnet;
 use crate::ec2::{internet_gateways, route_tables, transit_attachments};
 use crate::store::{Row, Store};
@@ -11,11 +14,11 @@ use crate::store::{Row, Store};
 pub enum Egress {
     /// Straight to an attached internet gateway.
     Internet,
-    /// Through an available NAT gateway whose own subnet reaches the internet.
+    /// Through an available NAT gateway whose own subnet or table reaches the internet.
     Nat {
         /// The gateway's id.
         gateway: String,
-        /// The gateway's zone.
+        /// The gateway's zone, or for a regional one the zone of the address.
         zone_id: String,
         /// The address that the traffic comes from.
         public_ip: String,
@@ -44,7 +47,7 @@ pub(crate) fn trace(store: &Store, subnet: &str) -> Option<Egress> {
     let subnet = store.get::<Subnet>(subnet)?;
     let Some(target) = target(store, subnet, ALL_IPV4) else { return Some(Egress::None) };
     Some(match store.get::<NatGateway>(target) {
-        Some(gateway) => through_nat(store, gateway),
+        Some(gateway) => through_nat(store, gateway, &subnet.zone_id),
         None => through_gateway(store, &subnet.vpc, target),
     })
 }
@@ -81,23 +84,49 @@ fn through_gateway(store: &Store, vpc: &str, target: &str) -> Egress {
     }
 }
 
-fn through_nat(store: &Store, gateway: &Row<NatGateway>) -> Egress {
+fn through_nat(store: &Store, gateway: &Row<NatGateway>, from_zone: &str) -> Egress {
     let id = &gateway.id;
     if gateway.state != NatState::Available {
         return Egress::Broken(format!("{id} is {}", gateway.state.as_str()));
     }
-    let Some(public_ip) = gateway.public_ip else {
+    if let Some(regional) = &gateway.regional {
+        return through_regional_nat(store, gateway, regional, from_zone);
+    }
+    let (Some(public_ip), Some(subnet), Some(zone_id)) =
+        (gateway.public_ip, &gateway.subnet, &gateway.zone_id)
+    else {
         return Egress::Broken(format!("{id} has no public address"));
     };
-    if !store.get(&gateway.subnet).is_some_and(|subnet| is_public(store, subnet)) {
-        let subnet = &gateway.subnet;
+    if !store.get(subnet).is_some_and(|subnet| is_public(store, subnet)) {
         return Egress::Broken(format!(
             "{id} is in {subnet}, which has no route to an attached internet gateway"
         ));
     }
-    Egress::Nat {
-        gateway: id.clone(),
-        zone_id: gateway.zone_id.clone(),
-        public_ip: public_ip.to_string(),
+    Egress::Nat { gateway: id.clone(), zone_id: zone_id.clone(), public_ip: public_ip.to_string() }
+}
+
+/// Traffic from a zone in which the gateway has no address crosses to one in which it has.
+fn through_regional_nat(
+    store: &Store,
+    gateway: &Row<NatGateway>,
+    regional: &Regional,
+    from_zone: &str,
+) -> Egress {
+    let id = &gateway.id;
+    let table = regional.route_table.as_ref().and_then(|table| store.get::<RouteTable>(table));
+    let onward = table.and_then(|table| table.data.target_for(ALL_IPV4));
+    if onward.is_none() || onward != internet_gateways::attached_to(store, &gateway.vpc) {
+        return Egress::Broken(format!(
+            "the table of {id} has no route to an attached internet gateway"
+        ));
+    }
+    let working =
+        regional.addresses.iter().filter(|address| address.status == AddressStatus::Succeeded);
+    let nearest = working.min_by_key(|address| address.zone_id != from_zone);
+    match nearest.and_then(|address| Some((address.zone_id.clone(), address.public_ip?))) {
+        Some((zone_id, ip)) => {
+            Egress::Nat { gateway: id.clone(), zone_id, public_ip: ip.to_string() }
+        }
+        None => Egress::Broken(format!("{id} has no public address")),
     }
 }

@@ -31,6 +31,8 @@ pub struct Settings {
     pub nat_create: RangeInclusive<Duration>,
     /// How long a NAT gateway is `deleting`.
     pub nat_delete: RangeInclusive<Duration>,
+    /// How long an address that is added to a regional NAT gateway is `associating`.
+    pub nat_address_associate: RangeInclusive<Duration>,
     /// How long an address shows no association after its NAT gateway became available.
     pub address_looks_free: RangeInclusive<Duration>,
     /// How long releasing an address still gives `AuthFailure` after its NAT gateway has gone.
@@ -65,6 +67,7 @@ impl Default for Settings {
             block_transition: seconds(2, 6),
             nat_create: seconds(80, 140),
             nat_delete: seconds(40, 80),
+            nat_address_associate: seconds(60, 180),
             address_looks_free: seconds(30, 30),
             address_release_lag: seconds(0, 5),
             instance_transition: seconds(20, 60),
@@ -94,6 +97,8 @@ pub struct Quotas {
     pub addresses: usize,
     /// NAT gateways that are `pending`, `available` or `deleting`.
     pub nat_gateways_per_zone: usize,
+    /// Regional NAT gateways, which count in no zone.
+    pub regional_nat_gateways_per_vpc: usize,
     /// Address blocks, the primary one included, counted apart by IP version.
     pub blocks_per_vpc: usize,
     /// Subnets.
@@ -127,6 +132,7 @@ impl Default for Quotas {
             internet_gateways: 5,
             addresses: 5,
             nat_gateways_per_zone: 5,
+            regional_nat_gateways_per_vpc: 5,
             blocks_per_vpc: 5,
             subnets_per_vpc: 200,
             route_tables_per_vpc: 200,

@@ -50,7 +50,10 @@ fn limits(request: &Request) -> (f64, f64) {
         {
             (50.0, 10.0)
         }
-        "CreateNatGateway" | "DeleteNatGateway" => (10.0, 1.0),
+        "CreateNatGateway"
+        | "DeleteNatGateway"
+        | "AssociateNatGatewayAddress"
+        | "DisassociateNatGatewayAddress" => (10.0, 1.0),
         "CreateVpcEndpoint" | "DeleteVpcEndpoints" => (4.0, 0.3),
         "CreateTags" | "DeleteTags" => (100.0, 10.0),
         "CreateNetworkInterface" | "DeleteNetworkInterface" => (100.0, 5.0),

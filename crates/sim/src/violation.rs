@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use crate::ec2::internet_gateways;
 use crate::ec2::nat_gateways::{NatGateway, NatState};
 use crate::ec2::subnets::Subnet;
+use crate::ec2::vpcs::Vpc;
 use crate::store::{Resource, Store};
 use crate::wire::{Params, Request};
 
@@ -12,7 +13,7 @@ use crate::wire::{Params, Request};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Violation {
-    /// An address was offered to a new NAT gateway while a live one had it.
+    /// An address was offered to a NAT gateway while another live one had it.
     AddressOfferedTwice {
         /// When the request arrived.
         at: Timestamp,
@@ -44,28 +45,38 @@ pub(crate) fn find(store: &Store, request: &Request, at: Timestamp) -> Vec<Viola
     match request.action.as_str() {
         // A replay asks for nothing new.
         "CreateNatGateway" if !store.tokens.knows::<NatGateway>(params, at) => {
-            let found = [address_taken(store, params, at), no_way_out(store, params, at)];
-            found.into_iter().flatten().collect()
+            let mut found = addresses_taken(store, params, at);
+            found.extend(no_way_out(store, params, at));
+            found
         }
+        "AssociateNatGatewayAddress" => addresses_taken(store, params, at),
         "CreateRoute" | "ReplaceRoute" => Vec::from_iter(target_not_ready(store, params, at)),
         _ => Vec::new(),
     }
 }
 
-fn address_taken(store: &Store, params: &Params, at: Timestamp) -> Option<Violation> {
-    let address = params.get("AllocationId")?;
-    let holder = store
-        .all::<NatGateway>()
-        .find(|gateway| gateway.counts() && gateway.allocation_id.as_deref() == Some(address))?;
-    Some(Violation::AddressOfferedTwice {
-        at,
-        allocation_id: address.to_owned(),
-        holder: holder.id.clone(),
-    })
+fn addresses_taken(store: &Store, params: &Params, at: Timestamp) -> Vec<Violation> {
+    let offered = params.all().iter().filter(|(name, _)| name.contains("AllocationId"));
+    let taken = offered.filter_map(|(_, address)| {
+        let holder = store.all::<NatGateway>().find(|gateway| {
+            gateway.counts()
+                && gateway.lists_address(address)
+                && params.get("NatGatewayId") != Some(&gateway.id)
+        })?;
+        Some(Violation::AddressOfferedTwice {
+            at,
+            allocation_id: address.clone(),
+            holder: holder.id.clone(),
+        })
+    });
+    taken.collect()
 }
 
 fn no_way_out(store: &Store, params: &Params, at: Timestamp) -> Option<Violation> {
-    let vpc = &store.get::<Subnet>(params.get("SubnetId")?)?.vpc;
+    let vpc = match params.get("SubnetId") {
+        Some(subnet) => &store.get::<Subnet>(subnet)?.vpc,
+        None => &store.get::<Vpc>(params.get("VpcId")?)?.id,
+    };
     let public = params.get("ConnectivityType") != Some("private");
     (public && internet_gateways::attached_to(store, vpc).is_none())
         .then(|| Violation::NatWithoutInternetGateway { at, vpc: vpc.clone() })

@@ -35,7 +35,8 @@ pub(crate) struct Address {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Association {
     pub(crate) id: String,
-    pub(crate) interface: String,
+    /// `None` on a regional NAT gateway, which has no interface in the VPC.
+    pub(crate) interface: Option<String>,
     pub(crate) nat_gateway: Option<String>,
     /// When reads begin to show it. `None` while its NAT gateway is pending.
     pub(crate) shown_from: Option<Timestamp>,
@@ -49,7 +50,7 @@ impl Address {
     }
 
     fn interface<'a>(&self, cloud: &'a Cloud) -> Option<&'a Row<Interface>> {
-        cloud.store.get(&self.shown(cloud)?.interface)
+        cloud.store.get(self.shown(cloud)?.interface.as_ref()?)
     }
 
     fn instance<'a>(&self, cloud: &'a Cloud) -> Option<&'a str> {
@@ -80,7 +81,7 @@ const LISTING: Listing<Address> = Listing {
         ("network-border-group", |address, _| one(&address.border_group)),
         ("association-id", |address, cloud| each(address.shown(cloud).map(|link| &link.id))),
         ("network-interface-id", |address, cloud| {
-            each(address.shown(cloud).map(|link| &link.interface))
+            each(address.shown(cloud).and_then(|link| link.interface.as_ref()))
         }),
         ("instance-id", |address, cloud| each(address.instance(cloud))),
     ],
@@ -91,8 +92,11 @@ fn render(address: &Row<Address>, cloud: &Cloud) -> Xml {
     let association = address.shown(cloud);
     render_allocation(address)
         .optional("associationId", association.map(|link| &link.id))
-        .optional("networkInterfaceId", association.map(|link| &link.interface))
-        .optional("networkInterfaceOwnerId", association.map(|_| cloud.account()))
+        .optional("networkInterfaceId", association.and_then(|link| link.interface.as_ref()))
+        .optional(
+            "networkInterfaceOwnerId",
+            association.and_then(|link| link.interface.as_ref()).map(|_| cloud.account()),
+        )
         .optional(
             "privateIpAddress",
             address.interface(cloud).map(|interface| interface.private_ip),
@@ -199,7 +203,7 @@ fn associate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     take_off(cloud, &interface.id);
     address.association = Some(Association {
         id: id.clone(),
-        interface: interface.id.clone(),
+        interface: Some(interface.id.clone()),
         nat_gateway: None,
         shown_from: Some(cloud.now),
     });
@@ -220,23 +224,30 @@ fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
             format!("There is no association '{id}'"),
         ));
     };
-    if address.serves_nat_gateway() {
+    let Some(interface) = association.interface.clone().filter(|_| !address.serves_nat_gateway())
+    else {
         return Err(not_yours(&address.id));
-    }
-    let interface = association.interface.clone();
+    };
     take_off(cloud, &interface);
     cloud.update::<Interface>(&interface, |interface| interface.public_ip = None);
     Ok(Xml::done())
 }
 
 pub(super) fn on_interface<'a>(cloud: &'a Cloud, interface: &str) -> Option<&'a Row<Address>> {
-    let is_on = |association: &Association| association.interface == interface;
+    let is_on = |association: &Association| association.interface.as_deref() == Some(interface);
     cloud.store.all::<Address>().find(|address| address.association.as_ref().is_some_and(is_on))
 }
 
 /// Frees the address that is on an interface, if there is one. It stays allocated.
 pub(super) fn take_off(cloud: &mut Cloud, interface: &str) {
-    if let Some(mut address) = on_interface(cloud, interface).cloned() {
+    if let Some(id) = on_interface(cloud, interface).map(|address| address.id.clone()) {
+        free(cloud, &id);
+    }
+}
+
+/// Ends an address's association. It stays allocated.
+pub(super) fn free(cloud: &mut Cloud, id: &str) {
+    if let Some(mut address) = cloud.store.get::<Address>(id).cloned() {
         if address.serves_nat_gateway() {
             let lag = cloud.draw(&cloud.settings.address_release_lag);
             address.held_until = Some(cloud.after(lag));

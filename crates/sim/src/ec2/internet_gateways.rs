@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::filters::{each, one};
 use super::interfaces::Interface;
 use super::listing::Listing;
+use super::nat_gateways::NatGateway;
 use super::tags;
 use super::vpcs::Vpc;
 use crate::cloud::Cloud;
@@ -110,7 +111,10 @@ fn detach(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
             format!("{} is not attached to {vpc}", gateway.id),
         ));
     }
-    if cloud.any::<Interface>(|interface| interface.vpc == vpc && interface.public_ip.is_some()) {
+    // A regional NAT gateway maps its addresses without an interface.
+    if cloud.any::<Interface>(|interface| interface.vpc == vpc && interface.public_ip.is_some())
+        || cloud.any::<NatGateway>(|nat| nat.regional.is_some() && nat.blocks_deletion_of(vpc))
+    {
         return Err(ApiError::new(
             "DependencyViolation",
             format!("Public addresses are still mapped in {vpc}"),

@@ -9,10 +9,12 @@ pub(crate) mod instances;
 pub(crate) mod interfaces;
 pub(crate) mod internet_gateways;
 mod listing;
+pub(crate) mod nat_addresses;
 pub(crate) mod nat_gateways;
 pub(crate) mod network_acls;
 pub(crate) mod peerings;
 pub(crate) mod prefix_lists;
+pub(crate) mod regional_nat;
 pub(crate) mod route_tables;
 mod route_targets;
 pub(crate) mod routes;
@@ -38,6 +40,7 @@ pub(crate) const ACTIONS: &[&[Action]] = &[
     instances::ACTIONS,
     interfaces::ACTIONS,
     internet_gateways::ACTIONS,
+    nat_addresses::ACTIONS,
     nat_gateways::ACTIONS,
     network_acls::ACTIONS,
     peerings::ACTIONS,

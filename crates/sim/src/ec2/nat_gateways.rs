@@ -6,9 +6,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::addresses::{Address, Association};
-use super::filters::one;
+use super::filters::{each, one};
 use super::interfaces::{self, Interface};
 use super::listing::Listing;
+use super::regional_nat::{self, Regional};
 use super::subnets::Subnet;
 use super::{internet_gateways, tags, tokens, zones};
 use crate::agenda::Event;
@@ -21,7 +22,9 @@ use crate::wire::{Params, Xml};
 pub(super) const ACTIONS: &[Action] = &[
     (
         "CreateNatGateway",
-        "SubnetId AllocationId ConnectivityType AvailabilityMode ClientToken +tags",
+        "SubnetId AllocationId ConnectivityType AvailabilityMode ClientToken +tags VpcId \
+         AvailabilityZoneAddress.N.AvailabilityZone AvailabilityZoneAddress.N.AvailabilityZoneId \
+         AvailabilityZoneAddress.N.AllocationId.N",
         |cloud, params| {
             Ok(tokens::response(
                 params,
@@ -47,8 +50,11 @@ states!(NatState {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct NatGateway {
     pub(crate) vpc: String,
-    pub(crate) subnet: String,
-    pub(crate) zone_id: String,
+    /// A regional gateway has this in place of a subnet, a zone and all that describes one address.
+    #[serde(default)]
+    pub(crate) regional: Option<Regional>,
+    pub(crate) subnet: Option<String>,
+    pub(crate) zone_id: Option<String>,
     pub(crate) state: NatState,
     /// The address that was offered, whether or not the gateway got it. `None` for a private one.
     pub(crate) allocation_id: Option<String>,
@@ -59,6 +65,32 @@ pub(crate) struct NatGateway {
     created: Timestamp,
     deleted: Option<Timestamp>,
     failure_code: Option<String>,
+}
+
+impl NatGateway {
+    pub(super) fn pending(vpc: String, created: Timestamp) -> Self {
+        Self {
+            vpc,
+            regional: None,
+            subnet: None,
+            zone_id: None,
+            state: NatState::Pending,
+            allocation_id: None,
+            public_ip: None,
+            interface: None,
+            private_ip: None,
+            created,
+            deleted: None,
+            failure_code: None,
+        }
+    }
+
+    /// Whether it was offered the address and has not given it up, whether or not it got it.
+    pub(crate) fn lists_address(&self, id: &str) -> bool {
+        let mut by_zone = self.regional.iter().flat_map(|regional| &regional.addresses);
+        self.allocation_id.as_deref() == Some(id)
+            || by_zone.any(|address| address.allocation_id == id)
+    }
 }
 
 impl Resource for NatGateway {
@@ -96,13 +128,13 @@ const LISTING: Listing<NatGateway> = Listing {
     fields: &[
         ("nat-gateway-id", |gateway, _| one(&gateway.id)),
         ("vpc-id", |gateway, _| one(&gateway.vpc)),
-        ("subnet-id", |gateway, _| one(&gateway.subnet)),
+        ("subnet-id", |gateway, _| each(&gateway.subnet)),
         ("state", |gateway, _| one(gateway.state())),
     ],
     render,
 };
 
-fn render(gateway: &Row<NatGateway>, cloud: &Cloud) -> Xml {
+fn render_zonal(gateway: &Row<NatGateway>, cloud: &Cloud) -> Xml {
     let status = match gateway.state {
         NatState::Pending => "associating",
         NatState::Available => "succeeded",
@@ -124,23 +156,30 @@ fn render(gateway: &Row<NatGateway>, cloud: &Cloud) -> Xml {
         .optional("publicIp", gateway.public_ip)
         .text("isPrimary", true)
         .text("status", status);
-    let xml = Xml::new()
-        .text("natGatewayId", &gateway.id)
-        .text("vpcId", &gateway.vpc)
-        .text("subnetId", &gateway.subnet)
-        .text("state", gateway.state())
+    Xml::new()
+        .text("availabilityMode", "zonal")
         .text(
             "connectivityType",
             if gateway.allocation_id.is_some() { "public" } else { "private" },
         )
-        .text("availabilityMode", "zonal")
+        .optional("subnetId", gateway.subnet.as_ref())
+        .items("natGatewayAddressSet", [address])
+}
+
+fn render(gateway: &Row<NatGateway>, cloud: &Cloud) -> Xml {
+    let by_mode =
+        gateway.regional.as_ref().map_or_else(|| render_zonal(gateway, cloud), Regional::render);
+    let xml = Xml::new()
+        .text("natGatewayId", &gateway.id)
+        .text("vpcId", &gateway.vpc)
+        .text("state", gateway.state())
+        .append(&by_mode)
         .time("createTime", gateway.created)
         .optional("failureCode", gateway.failure_code.as_ref())
         .optional(
             "failureMessage",
             gateway.failure_code.as_ref().map(|code| explain(gateway, code)),
         )
-        .items("natGatewayAddressSet", [address])
         .tag_set(&gateway.tags);
     match gateway.deleted {
         Some(time) => xml.time("deleteTime", time),
@@ -149,23 +188,33 @@ fn render(gateway: &Row<NatGateway>, cloud: &Cloud) -> Xml {
 }
 
 fn explain(gateway: &NatGateway, code: &str) -> String {
-    let address = gateway.allocation_id.as_deref().unwrap_or("The address");
+    let address = gateway.allocation_id.as_deref().unwrap_or("An address");
+    let subnet = gateway.subnet.as_deref().unwrap_or("A subnet");
     match code {
         "Gateway.NotAttached" => format!("No internet gateway is attached to {}", gateway.vpc),
         "Resource.AlreadyAssociated" => format!("{address} is associated with something else"),
         "InvalidAllocationID.NotFound" => format!("{address} was not found"),
-        "InvalidSubnetID.NotFound" => format!("{} was not found", gateway.subnet),
-        "InsufficientFreeAddressesInSubnet" => format!("{} has no free address", gateway.subnet),
+        "InvalidSubnetID.NotFound" => format!("{subnet} was not found"),
+        "InsufficientFreeAddressesInSubnet" => format!("{subnet} has no free address"),
         _ => "The gateway could not be built because of a fault inside the service".to_owned(),
     }
 }
 
 fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<NatGateway>> {
-    params.choice("AvailabilityMode", &["zonal"])?;
     let tags = tags::specified(params, "natgateway")?;
+    if params.choice("AvailabilityMode", &["zonal", "regional"])? == "regional" {
+        return regional_nat::create(cloud, params, tags);
+    }
+    if params.get("VpcId").is_some() || params.under("AvailabilityZoneAddress").next().is_some() {
+        return Err(ApiError::combination(
+            "A zonal NAT gateway takes no VpcId or AvailabilityZoneAddress",
+        ));
+    }
     let subnet = need_subnet(cloud, params.required("SubnetId")?)?;
-    let address = need_address(cloud, params)?;
-    let used = cloud.count::<NatGateway>(|other| other.counts() && other.zone_id == subnet.zone_id);
+    let address = offered_address(cloud, params)?;
+    let used = cloud.count::<NatGateway>(|other| {
+        other.counts() && other.zone_id.as_ref() == Some(&subnet.zone_id)
+    });
     within_quota(used, cloud.settings.quotas.nat_gateways_per_zone, "NatGatewayLimitExceeded")?;
 
     let id = cloud.new_id("nat");
@@ -186,28 +235,32 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<NatGateway>> {
         }
         (Ok(_), None) => None,
     };
-    let wait = cloud.draw(&cloud.settings.nat_create);
-    match cloud.nat_failure.take().or(natural_failure.map(str::to_owned)) {
-        Some(code) => cloud.schedule(wait / 2, Event::NatGatewayFailed { id: id.clone(), code }),
-        None => cloud.schedule(wait, Event::NatGatewayAvailable(id.clone())),
-    }
+    schedule_outcome(cloud, &id, natural_failure);
     let interface = interface.ok();
     let data = NatGateway {
-        vpc: subnet.data.vpc,
-        subnet: subnet.id,
-        zone_id: subnet.data.zone_id,
-        state: NatState::Pending,
+        subnet: Some(subnet.id),
+        zone_id: Some(subnet.data.zone_id),
         allocation_id: address.map(|address| address.id),
-        public_ip: None,
         private_ip: interface.as_ref().map(|interface| interface.private_ip),
         interface: interface.map(|interface| interface.id),
-        created: cloud.now,
-        deleted: None,
-        failure_code: None,
+        ..NatGateway::pending(subnet.data.vpc, cloud.now)
     };
     let gateway = Row { id, tags, data };
     cloud.put(gateway.clone());
     Ok(gateway)
+}
+
+/// Schedules the end of `pending`, which is a failure if a fault or the request calls for one.
+pub(super) fn schedule_outcome(cloud: &mut Cloud, id: &str, natural_failure: Option<&str>) {
+    let wait = cloud.draw(&cloud.settings.nat_create);
+    match cloud.nat_failure.take().or(natural_failure.map(str::to_owned)) {
+        Some(code) => cloud.schedule(wait / 2, Event::NatGatewayFailed { id: id.to_owned(), code }),
+        None => cloud.schedule(wait, Event::NatGatewayAvailable(id.to_owned())),
+    }
+}
+
+pub(super) fn not_in_zone(zone: &str) -> ApiError {
+    ApiError::new("NotAvailableInZone", format!("{zone} offers no NAT gateways"))
 }
 
 fn need_subnet(cloud: &Cloud, id: &str) -> ApiResult<Row<Subnet>> {
@@ -217,31 +270,32 @@ fn need_subnet(cloud: &Cloud, id: &str) -> ApiResult<Row<Subnet>> {
         None => error,
     })?;
     if !zones::is_ordinary(cloud.region, &subnet.zone_id) {
-        return Err(ApiError::new(
-            "NotAvailableInZone",
-            format!("{} offers no NAT gateways", subnet.zone),
-        ));
+        return Err(not_in_zone(&subnet.zone));
     }
     Ok(subnet)
 }
 
-fn need_address(cloud: &Cloud, params: &Params) -> ApiResult<Option<Row<Address>>> {
+fn offered_address(cloud: &Cloud, params: &Params) -> ApiResult<Option<Row<Address>>> {
     if params.choice("ConnectivityType", &["public", "private"])? == "private" {
         return match params.get("AllocationId") {
             Some(_) => Err(ApiError::combination("A private NAT gateway takes no AllocationId")),
             None => Ok(None),
         };
     }
+    need_address(cloud, params.required("AllocationId")?).map(Some)
+}
+
+pub(super) fn need_address(cloud: &Cloud, id: &str) -> ApiResult<Row<Address>> {
     let address = cloud
-        .need::<Address>(params.required("AllocationId")?)
+        .need::<Address>(id)
         .map_err(|error| error.with_code("InvalidElasticIpID.NotFound"))?;
     if address.border_group != cloud.region {
         return Err(ApiError::invalid(format!(
-            "{} and the subnet are in different border groups",
+            "{} and the gateway are in different border groups",
             address.id
         )));
     }
-    Ok(Some(address))
+    Ok(address)
 }
 
 fn take_address(
@@ -252,7 +306,7 @@ fn take_address(
 ) {
     let association = Association {
         id: cloud.new_id("eipassoc"),
-        interface: interface.id.clone(),
+        interface: Some(interface.id.clone()),
         nat_gateway: Some(gateway.to_owned()),
         shown_from: None,
     };
@@ -262,7 +316,7 @@ fn take_address(
     });
 }
 
-fn in_state(cloud: &Cloud, id: &str, state: NatState) -> Option<Row<NatGateway>> {
+pub(super) fn in_state(cloud: &Cloud, id: &str, state: NatState) -> Option<Row<NatGateway>> {
     cloud.store.get::<NatGateway>(id).filter(|gateway| gateway.state == state).cloned()
 }
 
@@ -271,17 +325,21 @@ pub(crate) fn become_available(cloud: &mut Cloud, id: &str) {
         return;
     };
     gateway.state = NatState::Available;
-    if let Some(address) = gateway.allocation_id.clone() {
-        let lag = cloud.draw(&cloud.settings.address_looks_free);
-        let shown_from = cloud.after(lag);
-        cloud.update::<Address>(&address, |address| {
-            gateway.public_ip = Some(address.public_ip);
-            if let Some(association) = &mut address.association {
-                association.shown_from = Some(shown_from);
-            }
-        });
-    }
+    gateway.public_ip = gateway.allocation_id.as_ref().and_then(|id| show_association(cloud, id));
+    regional_nat::follow_state(cloud, &mut gateway);
     cloud.put(gateway);
+}
+
+/// Lets reads of an address show its association after a lag, and returns its public IP.
+pub(super) fn show_association(cloud: &mut Cloud, id: &str) -> Option<Ipv4Addr> {
+    let lag = cloud.draw(&cloud.settings.address_looks_free);
+    let shown_from = cloud.after(lag);
+    cloud.update::<Address>(id, |address| {
+        if let Some(association) = &mut address.association {
+            association.shown_from = Some(shown_from);
+        }
+    });
+    cloud.store.get::<Address>(id).map(|address| address.public_ip)
 }
 
 pub(crate) fn fail(cloud: &mut Cloud, id: &str, code: String) {
@@ -300,6 +358,7 @@ pub(crate) fn finish_deleting(cloud: &mut Cloud, id: &str) {
 fn end(cloud: &mut Cloud, mut gateway: Row<NatGateway>, state: NatState) {
     gateway.state = state;
     gateway.deleted = Some(cloud.now);
+    regional_nat::follow_state(cloud, &mut gateway);
     interfaces::release(cloud, &gateway.id);
     cloud.forget_in_an_hour::<NatGateway>(&gateway.id);
     cloud.put(gateway);
@@ -310,6 +369,7 @@ fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let answer = Xml::new().text("natGatewayId", &gateway.id);
     if matches!(gateway.state, NatState::Pending | NatState::Available) {
         gateway.state = NatState::Deleting;
+        regional_nat::follow_state(cloud, &mut gateway);
         cloud.schedule_within(
             &cloud.settings.nat_delete,
             Event::NatGatewayDeleted(gateway.id.clone()),

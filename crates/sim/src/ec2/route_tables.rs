@@ -40,8 +40,16 @@ pub(crate) struct RouteTable {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Association {
     id: String,
-    /// `None` for the association that makes a table the main one.
     pub(crate) subnet: Option<String>,
+    /// The regional NAT gateway that the table was made for.
+    #[serde(default)]
+    gateway: Option<String>,
+}
+
+impl Association {
+    fn is_main(&self) -> bool {
+        self.subnet.is_none() && self.gateway.is_none()
+    }
 }
 
 impl RouteTable {
@@ -52,7 +60,7 @@ impl RouteTable {
     }
 
     fn is_main(&self) -> bool {
-        self.associations.iter().any(|association| association.subnet.is_none())
+        self.associations.iter().any(Association::is_main)
     }
 
     pub(super) fn serves(&self, subnet: &str) -> bool {
@@ -112,11 +120,12 @@ const LISTING: Listing<RouteTable> = Listing {
         ("vpc-id", |table, _| one(&table.vpc)),
         ("owner-id", |_, cloud| one(cloud.account())),
         // A table with no association matches neither `true` nor `false`.
-        ("association.main", |table, _| {
-            each(table.associations.iter().map(|link| link.subnet.is_none()))
-        }),
+        ("association.main", |table, _| each(table.associations.iter().map(Association::is_main))),
         ("association.subnet-id", |table, _| {
             each(table.associations.iter().filter_map(|link| link.subnet.as_ref()))
+        }),
+        ("association.gateway-id", |table, _| {
+            each(table.associations.iter().filter_map(|link| link.gateway.as_ref()))
         }),
         ("association.route-table-association-id", |table, _| {
             each(table.associations.iter().map(|link| &link.id))
@@ -147,7 +156,8 @@ fn render(table: &Row<RouteTable>, cloud: &Cloud) -> Xml {
         associated("routeTableAssociationId", &association.id)
             .text("routeTableId", &table.id)
             .optional("subnetId", association.subnet.as_ref())
-            .text("main", association.subnet.is_none())
+            .optional("gatewayId", association.gateway.as_ref())
+            .text("main", association.is_main())
     });
     Xml::new()
         .text("routeTableId", &table.id)
@@ -164,12 +174,27 @@ fn associated(element: &str, id: &str) -> Xml {
 }
 
 pub(super) fn create_main(cloud: &mut Cloud, vpc: &Row<Vpc>) {
-    let associations = vec![Association { id: cloud.new_id("rtbassoc"), subnet: None }];
+    let associations =
+        vec![Association { id: cloud.new_id("rtbassoc"), subnet: None, gateway: None }];
     cloud.create(
         "rtb",
         Tags::new(),
         RouteTable { associations, built_in: true, ..RouteTable::new(vpc) },
     );
+}
+
+/// Makes a regional NAT gateway's table, which leads to the internet gateway, and returns its id.
+pub(super) fn create_for_gateway(
+    cloud: &mut Cloud,
+    vpc: &Row<Vpc>,
+    gateway: &str,
+    internet_gateway: String,
+) -> String {
+    let mut table = RouteTable::new(vpc);
+    table.routes.push(Route { destination: "0.0.0.0/0".to_owned(), target: internet_gateway });
+    let id = cloud.new_id("rtbassoc");
+    table.associations.push(Association { id, subnet: None, gateway: Some(gateway.to_owned()) });
+    cloud.create("rtb", Tags::new(), table).id
 }
 
 fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<RouteTable>> {
@@ -205,14 +230,14 @@ fn associate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
         ));
     }
     let id = cloud.new_id("rtbassoc");
-    table.associations.push(Association { id: id.clone(), subnet: Some(subnet.id) });
+    table.associations.push(Association { id: id.clone(), subnet: Some(subnet.id), gateway: None });
     cloud.put(table);
     Ok(associated("associationId", &id))
 }
 
 fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let (table, association) = without_association(cloud, params.required("AssociationId")?)?;
-    if association.subnet.is_none() {
+    if association.is_main() {
         return Err(ApiError::invalid("The main association can only be replaced"));
     }
     cloud.put(table);
@@ -239,9 +264,16 @@ fn without_association(cloud: &Cloud, id: &str) -> ApiResult<(Row<RouteTable>, A
         let association = table.associations.remove(index);
         Some((table, association))
     });
-    found.ok_or_else(|| {
-        ApiError::new("InvalidAssociationID.NotFound", format!("There is no association '{id}'"))
-    })
+    match found {
+        Some((_, Association { gateway: Some(gateway), .. })) => {
+            Err(ApiError::new("OperationNotPermitted", format!("{id} goes only with {gateway}")))
+        }
+        Some(found) => Ok(found),
+        None => Err(ApiError::new(
+            "InvalidAssociationID.NotFound",
+            format!("There is no association '{id}'"),
+        )),
+    }
 }
 
 pub(super) fn same_vpc(table: &Row<RouteTable>, vpc: &str) -> ApiResult<()> {

@@ -10,6 +10,7 @@ mod links;
 mod nat;
 mod network;
 mod protocol;
+mod regional_nat;
 mod routes;
 mod state_file;
 
