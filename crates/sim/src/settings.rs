@@ -1,5 +1,6 @@
 //! How the simulated AWS behaves: its timings, its consistency and its quotas.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -47,6 +48,9 @@ pub struct Settings {
     pub lambda_interface_linger: RangeInclusive<Duration>,
     /// How long an EKS cluster is `DELETING`.
     pub cluster_delete: RangeInclusive<Duration>,
+    /// By service, the ids of the zones that have no interface endpoints for it. A service goes by
+    /// its short name, such as `ecr.api`, or by its full one.
+    pub endpoint_gaps: BTreeMap<String, Vec<String>>,
     /// How many calls, and how many violations, are remembered. The oldest are dropped.
     pub log_limit: usize,
     /// The account's limits.
@@ -75,6 +79,7 @@ impl Default for Settings {
             balancer_interface_linger: seconds(60, 240),
             lambda_interface_linger: seconds(600, 2700),
             cluster_delete: seconds(90, 600),
+            endpoint_gaps: BTreeMap::new(),
             log_limit: 100_000,
             quotas: Quotas::default(),
         }

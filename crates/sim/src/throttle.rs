@@ -54,7 +54,7 @@ fn limits(request: &Request) -> (f64, f64) {
         | "DeleteNatGateway"
         | "AssociateNatGatewayAddress"
         | "DisassociateNatGatewayAddress" => (10.0, 1.0),
-        "CreateVpcEndpoint" | "DeleteVpcEndpoints" => (4.0, 0.3),
+        "CreateVpcEndpoint" | "ModifyVpcEndpoint" | "DeleteVpcEndpoints" => (4.0, 0.3),
         "CreateTags" | "DeleteTags" => (100.0, 10.0),
         "CreateNetworkInterface" | "DeleteNetworkInterface" => (100.0, 5.0),
         action if is_write(action) => (50.0, 5.0),

@@ -7,27 +7,26 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::filters::one;
-use super::interfaces::{self, Interface};
 use super::listing::Listing;
-use super::route_tables::{RouteTable, same_vpc};
-use super::routes::Route;
+use super::route_tables::RouteTable;
 use super::subnets::Subnet;
 use super::vpcs::Vpc;
-use super::{prefix_lists, security_groups, tags, tokens};
+use super::{endpoint_services, endpoint_wiring, interfaces, security_groups, tags, tokens};
 use crate::agenda::Event;
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult, within_quota};
 use crate::inventory::Kind;
 use crate::service::Action;
 use crate::settings::seconds;
-use crate::store::{Resource, Row, Tags, states};
+use crate::store::{Resource, Row, states};
 use crate::wire::{Params, Xml};
 
 pub(super) const ACTIONS: &[Action] = &[
     (
         "CreateVpcEndpoint",
         "VpcId ServiceName VpcEndpointType RouteTableId.N SubnetId.N SecurityGroupId.N \
-         PrivateDnsEnabled ClientToken +tags",
+         PrivateDnsEnabled DnsOptions.PrivateDnsOnlyForInboundResolverEndpoint IpAddressType \
+         ClientToken +tags",
         |cloud, params| {
             Ok(tokens::response(
                 params,
@@ -39,6 +38,13 @@ pub(super) const ACTIONS: &[Action] = &[
     ("DescribeVpcEndpoints", "VpcEndpointId.N +filters +pages", |cloud, params| {
         LISTING.describe(cloud, params)
     }),
+    (
+        "ModifyVpcEndpoint",
+        "VpcEndpointId AddRouteTableId.N RemoveRouteTableId.N AddSubnetId.N RemoveSubnetId.N \
+         AddSecurityGroupId.N RemoveSecurityGroupId.N PrivateDnsEnabled \
+         DnsOptions.PrivateDnsOnlyForInboundResolverEndpoint",
+        modify,
+    ),
     ("DeleteVpcEndpoints", "VpcEndpointId.N", delete),
 ];
 
@@ -48,15 +54,15 @@ states!(EndpointType { Gateway = "Gateway", Interface = "Interface" });
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Endpoint {
-    vpc: String,
+    pub(super) vpc: String,
     pub(crate) service: String,
-    kind: EndpointType,
+    pub(super) kind: EndpointType,
     state: EndpointState,
-    private_dns: bool,
-    route_tables: Vec<String>,
-    subnets: Vec<String>,
-    groups: Vec<String>,
-    interfaces: Vec<String>,
+    pub(super) private_dns: bool,
+    pub(super) route_tables: Vec<String>,
+    pub(super) subnets: Vec<String>,
+    pub(super) groups: Vec<String>,
+    pub(super) interfaces: Vec<String>,
     created: Timestamp,
 }
 
@@ -102,6 +108,7 @@ fn render(endpoint: &Row<Endpoint>, cloud: &Cloud) -> Xml {
         .text("serviceName", &endpoint.service)
         .text("state", endpoint.state())
         .text("privateDnsEnabled", endpoint.private_dns)
+        .text("ipAddressType", "ipv4")
         .text("requesterManaged", false)
         .time("creationTimestamp", endpoint.created)
         .items("routeTableIdSet", tables.map(Xml::value))
@@ -111,30 +118,35 @@ fn render(endpoint: &Row<Endpoint>, cloud: &Cloud) -> Xml {
         .tag_set(&endpoint.tags)
 }
 
-fn refuse(message: impl Into<String>) -> ApiError {
+pub(super) fn refuse(message: impl Into<String>) -> ApiError {
     ApiError::new("InvalidParameter", message)
 }
 
 pub(crate) fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<Endpoint>> {
     let is_gateway = params.choice("VpcEndpointType", &["Gateway", "Interface"])? == "Gateway";
+    let kind = if is_gateway { EndpointType::Gateway } else { EndpointType::Interface };
+    params.choice("IpAddressType", &["ipv4"])?;
     let tags = tags::specified(params, "vpc-endpoint")?;
-    let service = params.required("ServiceName")?;
-    let short_name = service
-        .strip_prefix(&format!("com.amazonaws.{}.", cloud.region))
-        .filter(|name| !name.is_empty());
-    let Some(short_name) = short_name else {
-        return Err(ApiError::new(
-            "InvalidServiceName",
-            format!("This region has no service '{service}'"),
-        ));
+    let offer = endpoint_services::need(cloud.region, params.required("ServiceName")?, kind)?;
+    let vpc = cloud.need::<Vpc>(params.required("VpcId")?)?.id;
+    let quotas = &cloud.settings.quotas;
+    let (quota, wait) = if is_gateway {
+        (quotas.gateway_endpoints, seconds(5, 8))
+    } else {
+        (quotas.interface_endpoints_per_vpc, seconds(90, 150))
     };
-    let vpc = cloud.need::<Vpc>(params.required("VpcId")?)?;
+    let used = cloud.count::<Endpoint>(|other| {
+        other.counts() && other.kind == kind && (is_gateway || other.vpc == vpc)
+    });
+    within_quota(used, quota, "VpcEndpointLimitExceeded")?;
     let data = Endpoint {
-        vpc: vpc.id.clone(),
-        service: service.to_owned(),
-        kind: if is_gateway { EndpointType::Gateway } else { EndpointType::Interface },
+        vpc,
+        service: offer.name.clone(),
+        kind,
         state: EndpointState::Pending,
-        private_dns: params.flag("PrivateDnsEnabled")?.unwrap_or(!is_gateway),
+        private_dns: params
+            .flag("PrivateDnsEnabled")?
+            .unwrap_or(offer.private_dns_name(cloud.region).is_some()),
         route_tables: Vec::new(),
         subnets: Vec::new(),
         groups: Vec::new(),
@@ -142,102 +154,40 @@ pub(crate) fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<Endpoi
         created: cloud.now,
     };
     let mut endpoint = Row { id: cloud.new_id("vpce"), tags, data };
-    let wait = if is_gateway {
-        add_routes(cloud, params, &mut endpoint, short_name)?;
-        seconds(5, 8)
-    } else {
-        add_interfaces(cloud, params, &mut endpoint, &vpc)?;
-        seconds(90, 150)
-    };
+    if endpoint.private_dns {
+        endpoint_wiring::check_private_dns(cloud, params, &endpoint, &offer)?;
+    }
+    endpoint_wiring::wire(cloud, params, &mut endpoint, &offer)?;
     cloud.schedule_within(&wait, Event::EndpointAvailable(endpoint.id.clone()));
     cloud.put(endpoint.clone());
     Ok(endpoint)
 }
 
-fn add_routes(
-    cloud: &mut Cloud,
-    params: &Params,
-    endpoint: &mut Row<Endpoint>,
-    service: &str,
-) -> ApiResult<()> {
-    let Some(prefix_list) = prefix_lists::of_service(service) else {
-        return Err(refuse(format!("{} has no gateway endpoints", endpoint.service)));
-    };
-    if endpoint.private_dns
-        || params.under("SubnetId").chain(params.under("SecurityGroupId")).next().is_some()
-    {
-        return Err(refuse("A gateway endpoint takes no subnets, security groups or private DNS"));
+fn modify(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let mut endpoint = cloud.need::<Endpoint>(params.required("VpcEndpointId")?)?;
+    if !matches!(
+        (endpoint.state, endpoint.kind),
+        (EndpointState::Available, _) | (EndpointState::Pending, EndpointType::Gateway)
+    ) {
+        return Err(ApiError::new(
+            "IncorrectState",
+            format!("{} is {}", endpoint.id, endpoint.state()),
+        ));
     }
-    let used =
-        cloud.count::<Endpoint>(|other| other.counts() && other.kind == EndpointType::Gateway);
-    within_quota(used, cloud.settings.quotas.gateway_endpoints, "VpcEndpointLimitExceeded")?;
-    let tables = params.list("RouteTableId").into_iter().map(|id| cloud.need::<RouteTable>(id));
-    let tables = tables.collect::<ApiResult<Vec<_>>>()?;
-    for table in &tables {
-        same_vpc(table, &endpoint.vpc)?;
-        if table.routes.iter().any(|route| route.destination == prefix_list) {
-            return Err(ApiError::new(
-                "RouteAlreadyExists",
-                format!("{} has a route for {prefix_list}", table.id),
-            ));
-        }
+    let offer = endpoint_services::need(cloud.region, &endpoint.service, endpoint.kind)?;
+    let private_dns = params.flag("PrivateDnsEnabled")?.unwrap_or(endpoint.private_dns);
+    if private_dns && !endpoint.private_dns {
+        endpoint_wiring::check_private_dns(cloud, params, &endpoint, &offer)?;
     }
-    for mut table in tables {
-        table
-            .routes
-            .push(Route { destination: prefix_list.to_owned(), target: endpoint.id.clone() });
-        endpoint.route_tables.push(table.id.clone());
-        cloud.put(table);
+    let before = (endpoint.subnets.clone(), endpoint.private_dns);
+    endpoint_wiring::wire(cloud, params, &mut endpoint, &offer)?;
+    endpoint.private_dns = private_dns;
+    if before != (endpoint.subnets.clone(), private_dns) {
+        endpoint.state = EndpointState::Pending;
+        cloud.schedule_within(&seconds(60, 120), Event::EndpointAvailable(endpoint.id.clone()));
     }
-    Ok(())
-}
-
-fn add_interfaces(
-    cloud: &mut Cloud,
-    params: &Params,
-    endpoint: &mut Row<Endpoint>,
-    vpc: &Row<Vpc>,
-) -> ApiResult<()> {
-    if !params.list("RouteTableId").is_empty() {
-        return Err(refuse("An interface endpoint takes no route tables"));
-    }
-    let is_sibling = |other: &Row<Endpoint>| {
-        other.counts() && other.vpc == vpc.id && other.kind == endpoint.kind
-    };
-    within_quota(
-        cloud.count(is_sibling),
-        cloud.settings.quotas.interface_endpoints_per_vpc,
-        "VpcEndpointLimitExceeded",
-    )?;
-    if endpoint.private_dns {
-        if !(vpc.dns_support && vpc.dns_hostnames) {
-            return Err(refuse(format!(
-                "Private DNS needs both DNS attributes of {} to be on",
-                vpc.id
-            )));
-        }
-        if cloud.any(|other| {
-            is_sibling(other) && other.private_dns && other.service == endpoint.service
-        }) {
-            return Err(refuse(format!(
-                "{} has a conflicting DNS domain for {}",
-                vpc.id, endpoint.service
-            )));
-        }
-    }
-    let subnets =
-        subnets_by_zone(cloud, &vpc.id, &params.list("SubnetId"), "DuplicateSubnetsInSameZone")?;
-    endpoint.groups = security_groups::resolve(cloud, &vpc.id, &params.list("SecurityGroupId"))?;
-    let description = format!("VPC Endpoint Interface {}", endpoint.id);
-    for card in
-        interfaces::for_service(cloud, &subnets, &endpoint.id, "vpc_endpoint", None, &description)?
-    {
-        let card =
-            cloud.create("eni", Tags::new(), Interface { groups: endpoint.groups.clone(), ..card });
-        endpoint.subnets.push(card.data.subnet);
-        endpoint.interfaces.push(card.id);
-    }
-    Ok(())
+    cloud.put(endpoint);
+    Ok(Xml::done())
 }
 
 /// The subnets, which must be in the VPC. Two in one zone are refused with `code`.
@@ -257,11 +207,13 @@ pub(super) fn subnets_by_zone(
 }
 
 pub(crate) fn become_available(cloud: &mut Cloud, id: &str) {
-    cloud.update::<Endpoint>(id, |endpoint| {
-        if endpoint.state == EndpointState::Pending {
-            endpoint.state = EndpointState::Available;
-        }
-    });
+    let pending =
+        cloud.store.get::<Endpoint>(id).filter(|endpoint| endpoint.state == EndpointState::Pending);
+    if let Some(mut endpoint) = pending.cloned() {
+        endpoint.state = EndpointState::Available;
+        endpoint_wiring::release_unused(cloud, &mut endpoint);
+        cloud.put(endpoint);
+    }
 }
 
 /// Answers 200 whatever happens, and lists failures under a code spelt without `Id`.

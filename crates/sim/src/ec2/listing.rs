@@ -31,9 +31,20 @@ impl<T> Listing<T> {
         &self,
         cloud: &Cloud,
         params: &Params,
-        mut rows: Vec<&Row<T>>,
+        rows: Vec<&Row<T>>,
         not_found: fn(&str) -> ApiError,
     ) -> ApiResult<Xml> {
+        Ok(self.render_page(cloud, self.select(cloud, params, rows, not_found)?))
+    }
+
+    /// The page of `rows` that the request asks for.
+    pub(super) fn select<'a>(
+        &self,
+        cloud: &Cloud,
+        params: &Params,
+        mut rows: Vec<&'a Row<T>>,
+        not_found: fn(&str) -> ApiError,
+    ) -> ApiResult<Page<'a, T>> {
         let filters = Filter::parse_all(params, self.fields)?;
         let ids = params.list(self.ids);
         let limit = self.limit(params, &ids)?;
@@ -45,15 +56,18 @@ impl<T> Listing<T> {
             (ids.is_empty() || ids.contains(&row.id.as_str()))
                 && filters.iter().all(|filter| filter.admits(row, cloud))
         });
-        let page = if self.max_page.is_some() && ids.is_empty() {
+        if self.max_page.is_some() && ids.is_empty() {
             page(cloud.settings, rows, limit, params.get("NextToken")).ok_or_else(|| {
                 ApiError::new("InvalidPaginationToken", "No call handed out this token")
-            })?
+            })
         } else {
-            Page { rows, next: None }
-        };
+            Ok(Page { rows, next: None })
+        }
+    }
+
+    pub(super) fn render_page(&self, cloud: &Cloud, page: Page<T>) -> Xml {
         let items = page.rows.into_iter().map(|row| (self.render)(row, cloud));
-        Ok(Xml::new().items(self.set, items).optional("nextToken", page.next))
+        Xml::new().items(self.set, items).optional("nextToken", page.next)
     }
 
     fn limit(&self, params: &Params, ids: &[&str]) -> ApiResult<Option<usize>> {

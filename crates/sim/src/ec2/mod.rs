@@ -3,6 +3,8 @@
 pub(crate) mod addresses;
 pub(crate) mod blocks;
 pub(crate) mod egress_only_gateways;
+pub(crate) mod endpoint_services;
+mod endpoint_wiring;
 pub(crate) mod endpoints;
 mod filters;
 pub(crate) mod instances;
@@ -36,6 +38,7 @@ use crate::service::Action;
 pub(crate) const ACTIONS: &[&[Action]] = &[
     addresses::ACTIONS,
     egress_only_gateways::ACTIONS,
+    endpoint_services::ACTIONS,
     endpoints::ACTIONS,
     instances::ACTIONS,
     interfaces::ACTIONS,

@@ -3,6 +3,7 @@
 mod blocks;
 mod cluster;
 mod consistency;
+mod endpoints;
 mod faults;
 mod groups;
 mod instances;
