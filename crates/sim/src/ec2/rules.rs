@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::filters::one;
 use super::listing::Listing;
 use super::security_groups::{SecurityGroup, check_text};
-use super::tags;
+use super::{prefix_lists, tags};
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult, within_quota};
 use crate::service::Action;
@@ -76,14 +76,20 @@ impl Rule {
     }
 
     /// Whether EC2 takes the two for one rule, which it does whatever their descriptions.
-    fn is_same(&self, other: &Self) -> bool {
+    pub(super) fn is_same(&self, other: &Self) -> bool {
         (self.egress, &self.protocol, self.ports, &self.peer)
             == (other.egress, &other.protocol, other.ports, &other.peer)
     }
 
-    fn shares_quota_with(&self, other: &Self) -> bool {
-        self.egress == other.egress
-            && matches!(self.peer, Peer::Ipv6(_)) == matches!(other.peer, Peer::Ipv6(_))
+    /// How many rules of an IP version it counts for. A group counts in both versions.
+    fn weight(&self, cloud: &Cloud, ipv6: bool) -> usize {
+        let (family, weight) = match &self.peer {
+            Peer::Ipv4(_) => (false, 1),
+            Peer::Ipv6(_) => (true, 1),
+            Peer::Group(_) => (ipv6, 1),
+            Peer::PrefixList(id) => prefix_lists::family_and_weight(cloud, id),
+        };
+        if family == ipv6 { weight } else { 0 }
     }
 }
 
@@ -102,6 +108,7 @@ fn render(rule: &Row<Rule>, cloud: &Cloud) -> Xml {
     let cited = rule.peer.group().map(|_| rule.peer.render(cloud).1);
     render_common(rule)
         .text("groupOwnerId", cloud.account())
+        .text("securityGroupRuleArn", cloud.arn("ec2", &format!("security-group-rule/{}", rule.id)))
         .optional_node("referencedGroupInfo", cited)
         .tag_set(&rule.tags)
 }
@@ -221,6 +228,38 @@ pub(crate) fn add(cloud: &mut Cloud, rule: Rule) {
     cloud.update::<SecurityGroup>(&rule.group.clone(), |group| group.rules.push(rule));
 }
 
+/// The rule with this id as it truly is, unless the write that names it does not see it yet.
+pub(super) fn need(cloud: &Cloud, id: &str) -> ApiResult<Row<Rule>> {
+    let find = |group: &Row<SecurityGroup>| group.rules.iter().find(|rule| rule.id == id).cloned();
+    let is_seen = |rule: &Row<Rule>| {
+        cloud.stale_viewpoint().is_none() || cloud.seen(&rule.group).ok().and_then(find).is_some()
+    };
+    cloud.store.all().find_map(find).filter(is_seen).ok_or_else(|| unknown_rule(id))
+}
+
+/// Stores a changed rule in its group.
+pub(super) fn put(cloud: &mut Cloud, rule: Row<Rule>) {
+    cloud.update::<SecurityGroup>(&rule.group.clone(), |group| {
+        if let Some(old) = group.rules.iter_mut().find(|old| old.id == rule.id) {
+            *old = rule;
+        }
+    });
+}
+
+fn check_quota(cloud: &Cloud, group: &SecurityGroup, rule: &Rule) -> ApiResult<()> {
+    for ipv6 in [false, true] {
+        let Some(more) = rule.weight(cloud, ipv6).checked_sub(1) else { continue };
+        let others = group.rules.iter().filter(|other| other.egress == rule.egress);
+        let used: usize = others.map(|other| other.weight(cloud, ipv6)).sum();
+        within_quota(
+            used + more,
+            cloud.settings.quotas.rules_per_group,
+            "RulesPerSecurityGroupLimitExceeded",
+        )?;
+    }
+    Ok(())
+}
+
 /// All of the rules are added, or none.
 fn authorize(cloud: &mut Cloud, params: &Params, egress: bool) -> ApiResult<Xml> {
     let tags = tags::specified(params, "security-group-rule")?;
@@ -239,18 +278,16 @@ fn authorize(cloud: &mut Cloud, params: &Params, egress: bool) -> ApiResult<Xml>
         {
             return Err(SecurityGroup::not_found(cited));
         }
+        if let Peer::PrefixList(list) = &rule.peer {
+            prefix_lists::need(cloud, list)?;
+        }
         if group.rules.iter().any(|other| other.is_same(&rule)) {
             return Err(ApiError::new(
                 "InvalidPermission.Duplicate",
                 format!("{} has one of these rules", group.id),
             ));
         }
-        let used = group.rules.iter().filter(|other| other.shares_quota_with(&rule)).count();
-        within_quota(
-            used,
-            cloud.settings.quotas.rules_per_group,
-            "RulesPerSecurityGroupLimitExceeded",
-        )?;
+        check_quota(cloud, &group, &rule)?;
         group.rules.push(Row { id: cloud.new_id("sgr"), tags: tags.clone(), data: rule });
     }
     let answer = Xml::done().items(

@@ -109,6 +109,25 @@ pub(crate) fn resolve(cloud: &Cloud, vpc: &str, asked: &[&str]) -> ApiResult<Vec
     asked.iter().map(check).collect()
 }
 
+fn all_ipv4_out(group: &str) -> Rule {
+    Rule::all_traffic(group, true, Peer::Ipv4("0.0.0.0/0".to_owned()))
+}
+
+fn all_ipv6_out(group: &str) -> Rule {
+    Rule::all_traffic(group, true, Peer::Ipv6("::/0".to_owned()))
+}
+
+/// Lets IPv6 out of the VPC's groups whose outbound rules are still as AWS made them.
+pub(super) fn let_ipv6_out(cloud: &mut Cloud, vpc: &str) {
+    let is_untouched = |group: &Row<SecurityGroup>| {
+        let outbound: Vec<_> = group.rules.iter().filter(|rule| rule.egress).collect();
+        matches!(outbound[..], [only] if only.is_same(&all_ipv4_out(&group.id)))
+    };
+    for id in cloud.ids::<SecurityGroup>(|group| group.vpc == vpc && is_untouched(group)) {
+        rules::add(cloud, all_ipv6_out(&id));
+    }
+}
+
 /// Stores a new group, which lets everything out and nothing in.
 pub(crate) fn add(
     cloud: &mut Cloud,
@@ -118,8 +137,15 @@ pub(crate) fn add(
     tags: Tags,
 ) -> Row<SecurityGroup> {
     let id = cloud.new_id("sg");
-    let all_out = Rule::all_traffic(&id, true, Peer::Ipv4("0.0.0.0/0".to_owned()));
-    let rules = vec![Row { id: cloud.new_id("sgr"), tags: Tags::new(), data: all_out }];
+    let has_ipv6 = cloud
+        .store
+        .get::<Vpc>(vpc)
+        .is_some_and(|vpc| vpc.blocks.iter().any(|block| block.is_ipv6() && block.is_associated()));
+    let rules = [Some(all_ipv4_out(&id)), has_ipv6.then(|| all_ipv6_out(&id))]
+        .into_iter()
+        .flatten()
+        .map(|data| Row { id: cloud.new_id("sgr"), tags: Tags::new(), data })
+        .collect();
     let data = SecurityGroup {
         vpc: vpc.to_owned(),
         name: name.to_owned(),

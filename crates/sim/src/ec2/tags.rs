@@ -1,5 +1,6 @@
 //! Tags: in a create call, added later, and in responses.
 
+use super::rules;
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult};
 use crate::inventory::Kind;
@@ -126,9 +127,17 @@ fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 }
 
 fn retag(cloud: &mut Cloud, params: &Params, change: impl Fn(&mut Tags)) -> ApiResult<Xml> {
-    let mut changes = Vec::new();
+    let (mut changes, mut changed_rules) = (Vec::new(), Vec::new());
     let tables = cloud.store.tables();
     for id in params.required_list("ResourceId")? {
+        // A rule is stored in its group, and has no table of its own.
+        if id.starts_with("sgr-") {
+            let mut rule = rules::need(cloud, id)?;
+            change(&mut rule.tags);
+            check_count(&rule.tags)?;
+            changed_rules.push(rule);
+            continue;
+        }
         let kind =
             ID_PREFIXES.iter().find(|(prefix, _)| id.starts_with(prefix)).map(|(_, kind)| *kind);
         let Some(index) = tables.iter().position(|table| Some(table.kind()) == kind) else {
@@ -140,6 +149,9 @@ fn retag(cloud: &mut Cloud, params: &Params, change: impl Fn(&mut Tags)) -> ApiR
         change(&mut tags);
         check_count(&tags)?;
         changes.push((index, id, tags));
+    }
+    for rule in changed_rules {
+        rules::put(cloud, rule);
     }
     for (index, id, tags) in changes {
         let visibility = cloud.begin_write();

@@ -7,6 +7,7 @@ use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use super::blocks::{self, Block};
 use super::route_tables::RouteTable;
 use super::routes::Route;
+use super::security_groups;
 use super::subnets::Subnet;
 use super::vpcs::{self, Vpc};
 use crate::agenda::Event;
@@ -131,6 +132,9 @@ pub(crate) fn settle(cloud: &mut Cloud, id: &str) {
     let has_it = |vpc: &&Row<Vpc>| vpc.blocks.iter().any(|block| block.id == id);
     let Some(mut vpc) = cloud.store.all().find(has_it).cloned() else { return };
     if let Some(block) = blocks::advance(cloud, &mut vpc.blocks, id, Event::VpcBlockSettled) {
+        if block.is_ipv6() && block.is_associated() {
+            security_groups::let_ipv6_out(cloud, &vpc.id);
+        }
         for table in cloud.ids::<RouteTable>(|table| table.vpc == vpc.id) {
             cloud.update::<RouteTable>(&table, |table| {
                 table.routes.retain(|route| route.range() != Some(block.cidr));

@@ -65,3 +65,61 @@ async fn names_are_unique_whatever_their_case_and_the_default_group_stays() {
     assert_eq!(aws.code(format!("{create}=default")).await, "InvalidGroup.Reserved");
     assert_eq!(aws.code(format!("DeleteSecurityGroup GroupId={default}")).await, "CannotDelete");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_rule_is_tagged_and_found_by_its_own_id() {
+    let aws = Aws::new();
+    let group = aws.group(&aws.vpc().await, "a").await;
+    let tags = tagged("security-group-rule", "a", "1");
+    let id = aws
+        .ok(format!("AuthorizeSecurityGroupIngress GroupId={group} {} {tags}", citing(&group)))
+        .await
+        .get("securityGroupRuleId");
+    aws.ok(format!("CreateTags ResourceId.1={id} Tag.1.Key=b Tag.1.Value=2")).await;
+    aws.ok(format!("DeleteTags ResourceId.1={id} Tag.1.Key=a")).await;
+    let found = aws.ok(format!("DescribeSecurityGroupRules {}", filter("tag:b", "2"))).await;
+    assert_eq!(
+        (found.all("securityGroupRuleId"), found.all("key")),
+        (vec![id.as_str()], vec!["b"])
+    );
+    assert_eq!(
+        aws.code("CreateTags ResourceId.1=sgr-1 Tag.1.Key=b").await,
+        "InvalidSecurityGroupRuleId.NotFound"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn ipv6_is_let_out_of_new_groups_and_of_untouched_ones() {
+    let aws = Aws::new();
+    let vpc = aws.vpc().await;
+    let (untouched, touched) = (aws.group(&vpc, "a").await, aws.group(&vpc, "b").await);
+    aws.ok(format!("AuthorizeSecurityGroupEgress GroupId={touched} {}", citing(&untouched))).await;
+    aws.ipv6(&vpc).await;
+    for (group, count) in [(untouched, 1), (touched, 0), (aws.group(&vpc, "c").await, 1)] {
+        let rules =
+            aws.ok(format!("DescribeSecurityGroupRules {}", filter("group-id", &group))).await;
+        assert_eq!(rules.all("cidrIpv6"), vec!["::/0"; count]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_prefix_list_counts_for_its_size_and_a_group_in_both_versions() {
+    let aws = Aws::new();
+    let group = aws.group(&aws.vpc().await, "a").await;
+    let list = aws
+        .ok("CreateManagedPrefixList PrefixListName=a AddressFamily=IPv6 MaxEntries=60")
+        .await
+        .get("prefixListId");
+    for (peer, code) in [
+        ("PrefixListIds.1.PrefixListId=pl-1", "InvalidPrefixListID.NotFound"),
+        (&format!("PrefixListIds.1.PrefixListId={list}"), "ok"),
+        ("Ipv6Ranges.1.CidrIpv6=::/0", "RulesPerSecurityGroupLimitExceeded"),
+        (&format!("Groups.1.GroupId={group}"), "RulesPerSecurityGroupLimitExceeded"),
+        ("IpRanges.1.CidrIp=0.0.0.0/0", "ok"),
+    ] {
+        let call = format!(
+            "AuthorizeSecurityGroupIngress GroupId={group} IpPermissions.1.IpProtocol=-1 IpPermissions.1.{peer}"
+        );
+        assert_eq!(aws.code(call).await, code, "{peer}");
+    }
+}
