@@ -10,9 +10,10 @@ use crate::ec2::{
     endpoints, instances, interfaces, nat_addresses, nat_gateways, subnet_blocks,
     transit_attachments, vpc_blocks, vpn_gateways,
 };
+use crate::efs::mount_targets;
 use crate::inventory::Kind;
 use crate::wire::Request;
-use crate::{autoscaling, efs, eks};
+use crate::{autoscaling, eks};
 
 /// Something due at a later time. Each looks at the resource's state then, which may have moved on.
 #[derive(Clone, Serialize, Deserialize)]
@@ -52,6 +53,7 @@ pub(crate) enum Event {
         created: Timestamp,
     },
     ClusterDeleted(String),
+    MountTargetAvailable(String),
     MountTargetDeleted(String),
 }
 
@@ -95,7 +97,8 @@ impl Event {
             Self::VpnGatewayDetached(id) => vpn_gateways::finish_detaching(cloud, &id),
             Self::ClusterActive { name, created } => eks::become_active(cloud, &name, created),
             Self::ClusterDeleted(name) => eks::finish_deleting(cloud, &name),
-            Self::MountTargetDeleted(id) => efs::finish_deleting(cloud, &id),
+            Self::MountTargetAvailable(id) => mount_targets::become_available(cloud, &id),
+            Self::MountTargetDeleted(id) => mount_targets::finish_deleting(cloud, &id),
         }
     }
 }

@@ -126,8 +126,8 @@ store! {
     classic_balancers: elb::classic::ClassicBalancer => ClassicLoadBalancer,
     balancers: elb::v2::Balancer => LoadBalancer,
     target_groups: elb::v2::TargetGroup => TargetGroup,
-    file_systems: efs::FileSystem => FileSystem,
-    mount_targets: efs::MountTarget => MountTarget,
+    file_systems: efs::file_systems::FileSystem => FileSystem,
+    mount_targets: efs::mount_targets::MountTarget => MountTarget,
     functions: lambda::Function => Function,
 }
 

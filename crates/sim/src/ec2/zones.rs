@@ -37,7 +37,7 @@ impl Zone {
 }
 
 /// The start of the region's zone ids, such as `apse2`. `None` if the name is not well formed.
-pub(crate) fn region_code(region: &str) -> Option<String> {
+fn region_code(region: &str) -> Option<String> {
     let parts: Vec<&str> = region.split('-').collect();
     let [area, words @ .., number] = parts.as_slice() else {
         return None;
@@ -56,6 +56,14 @@ pub(crate) fn region_code(region: &str) -> Option<String> {
         word => &word[..1],
     });
     Some(format!("{area}{}{number}", initials.collect::<String>()))
+}
+
+pub(crate) fn check_region(region: &str) -> ApiResult<()> {
+    if region_code(region).is_none() {
+        return Err(ApiError::new("AuthFailure", format!("'{region}' is not a region's name"))
+            .with_status(401));
+    }
+    Ok(())
 }
 
 /// The region's zones, in the order of their names.
@@ -112,6 +120,12 @@ pub(crate) fn of(region: &str) -> Vec<Zone> {
         parent_id: None,
     });
     edges.chain(ordinary).collect()
+}
+
+/// The zone with this name or id.
+pub(crate) fn find(region: &str, zone: &str) -> ApiResult<Zone> {
+    let found = of(region).into_iter().find(|known| known.name == zone || known.id == zone);
+    found.ok_or_else(|| unknown(zone))
 }
 
 /// Whether the zone is neither a Local Zone nor a Wavelength zone.

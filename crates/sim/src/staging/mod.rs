@@ -17,6 +17,7 @@ use crate::ec2::rules::{self, Peer, Rule};
 use crate::ec2::subnets::Subnet;
 use crate::ec2::vpcs::Vpc;
 use crate::ec2::{internet_gateways, security_groups, zones};
+use crate::efs::file_systems;
 use crate::egress;
 use crate::eks::{self, Cluster};
 use crate::error::{ApiError, ApiResult};
@@ -38,14 +39,7 @@ impl Simulator {
         staging: &Staging,
     ) -> Result<StagedCluster, ApiError> {
         eks::check_name(name)?;
-        self.where_is::<Vpc, _>(vpc_id, |cloud| {
-            let before = (cloud.store.clone(), cloud.agenda.clone());
-            let staged = Stage::new(cloud, vpc_id, name).and_then(|stage| stage.build(staging));
-            if staged.is_err() {
-                (*cloud.store, *cloud.agenda) = before;
-            }
-            staged
-        })
+        self.where_is::<Vpc, _>(vpc_id, |cloud| Stage::new(cloud, vpc_id, name)?.build(staging))
     }
 
     /// Deletes a cluster carelessly. Its control plane and its Auto Scaling groups start to go,
@@ -91,18 +85,46 @@ impl Simulator {
         })
     }
 
+    /// Makes an EFS file system with no mount target, and returns its id. Given a zone's name or
+    /// id, it is a One Zone file system.
+    pub fn stage_file_system(
+        &self,
+        region: &str,
+        one_zone: Option<&str>,
+    ) -> Result<String, ApiError> {
+        self.in_region(region, |cloud| {
+            let zone = one_zone.map(|zone| zones::find(region, zone)).transpose()?;
+            Ok(file_systems::add(cloud, zone))
+        })
+    }
+
+    /// Works as somebody else. Work that fails leaves nothing behind.
+    fn in_region<R>(
+        &self,
+        region: &str,
+        work: impl FnOnce(&mut Cloud) -> ApiResult<R>,
+    ) -> ApiResult<R> {
+        zones::check_region(region)?;
+        let mut engine = self.engine();
+        let result = engine.enter(region, Actor::Bystander, |cloud| {
+            let before = (cloud.store.clone(), cloud.agenda.clone());
+            work(cloud).inspect_err(|_| (*cloud.store, *cloud.agenda) = before)
+        });
+        engine.save_changes()?;
+        result
+    }
+
     /// Works as somebody else, in the region that has the resource.
     fn where_is<T: Resource, R>(
         &self,
         id: &str,
         work: impl FnOnce(&mut Cloud) -> ApiResult<R>,
     ) -> ApiResult<R> {
-        let mut engine = self.engine();
+        let engine = self.engine();
         let found = engine.world.regions.iter().find(|(_, store)| store.get::<T>(id).is_some());
         let region = found.ok_or_else(|| T::not_found(id))?.0.clone();
-        let result = engine.enter(&region, Actor::Bystander, work);
-        engine.save_changes()?;
-        result
+        drop(engine);
+        self.in_region(&region, work)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::ec2::endpoints::{self, Endpoint};
 use crate::ec2::interfaces::Interface;
 use crate::ec2::security_groups;
 use crate::ec2::vpcs::Vpc;
-use crate::efs::{self, FileSystem};
+use crate::efs::{file_systems, mount_targets};
 use crate::error::ApiResult;
 use crate::lambda::Function;
 use crate::store::{Resource, Row, Tags, tags};
@@ -35,12 +35,10 @@ impl Stage<'_, '_> {
                 Some(self.workload(DATABASE, "interface", Some("amazon-rds"), description)?.0);
         }
         if staging.mount_target {
-            let creation_token = self.cloud.hex(32);
-            let file_system =
-                self.cloud.create("fs", Tags::new(), FileSystem { creation_token }).id;
+            let file_system = file_systems::add(self.cloud, None);
             let groups = security_groups::resolve(self.cloud, self.vpc, &[])?;
             self.made.mount_target =
-                Some(efs::add_mount_target(self.cloud, &file_system, &self.inner[0], groups)?);
+                Some(mount_targets::add(self.cloud, &file_system, &self.inner[0], groups)?);
             self.made.file_system = Some(file_system);
         }
         Ok(())

@@ -3,6 +3,7 @@
 mod blocks;
 mod cluster;
 mod consistency;
+mod efs;
 mod endpoints;
 mod faults;
 mod groups;

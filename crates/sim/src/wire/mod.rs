@@ -35,11 +35,7 @@ impl Request {
         action: &str,
         params: Params,
     ) -> ApiResult<Self> {
-        if zones::region_code(region).is_none() {
-            let message =
-                format!("The request is signed for '{region}', which is not a region's name");
-            return Err(ApiError::new("AuthFailure", message).with_status(401));
-        }
+        zones::check_region(region)?;
         Ok(Self { region: region.to_owned(), service, action: action.to_owned(), params })
     }
 }
