@@ -39,6 +39,8 @@ pub(crate) struct Cloud<'a> {
     pub(crate) nat_failure: Option<String>,
     /// The first id that this call handed out.
     pub(crate) first_id: Option<String>,
+    /// The id to hand out when one with its prefix is next asked for.
+    pub(crate) fixed_id: Option<String>,
     /// Set by every write, to say that the state file is behind.
     pub(crate) unsaved: &'a mut bool,
 }
@@ -65,7 +67,10 @@ impl Cloud<'_> {
     }
 
     pub(crate) fn new_id(&mut self, prefix: &str) -> String {
-        let id = format!("{prefix}-0{:016x}", self.rng.u64(..));
+        let fixed = self
+            .fixed_id
+            .take_if(|id| id.rsplit_once('-').is_some_and(|(start, _)| start == prefix));
+        let id = fixed.unwrap_or_else(|| format!("{prefix}-0{:016x}", self.rng.u64(..)));
         self.first_id.get_or_insert_with(|| id.clone());
         id
     }

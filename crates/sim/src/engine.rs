@@ -76,6 +76,7 @@ impl Engine {
             rng: &mut rng,
             nat_failure: None,
             first_id: None,
+            fixed_id: None,
             unsaved: &mut self.unsaved,
         });
         self.world.random = rng.get_seed();

@@ -154,12 +154,14 @@ fn begin_transition(cloud: &mut Cloud, attachment: Row<TransitAttachment>) -> Xm
 
 pub(crate) fn finish_transition(cloud: &mut Cloud, id: &str) {
     let Some(mut attachment) = cloud.store.get::<TransitAttachment>(id).cloned() else { return };
-    if attachment.state == TransitState::Deleting {
-        attachment.state = TransitState::Deleted;
-        interfaces::release(cloud, id);
-        cloud.forget_in_an_hour::<TransitAttachment>(id);
-    } else {
-        attachment.state = TransitState::Available;
+    match attachment.state {
+        TransitState::Pending => attachment.state = TransitState::Available,
+        TransitState::Deleting => {
+            attachment.state = TransitState::Deleted;
+            interfaces::release(cloud, id);
+            cloud.forget_in_an_hour::<TransitAttachment>(id);
+        }
+        TransitState::Available | TransitState::Deleted => return,
     }
     cloud.put(attachment);
 }

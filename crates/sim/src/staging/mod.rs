@@ -4,6 +4,7 @@
 //! that a teardown has to go by.
 
 mod balancers;
+mod furniture;
 mod neighbours;
 mod nodes;
 mod options;

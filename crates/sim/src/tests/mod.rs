@@ -6,6 +6,7 @@ mod consistency;
 mod efs;
 mod endpoints;
 mod faults;
+mod furniture;
 mod groups;
 mod instances;
 mod links;
