@@ -24,6 +24,7 @@ mod fault;
 mod inventory;
 mod lambda;
 mod service;
+mod service_quotas;
 mod settings;
 mod simulator;
 mod staging;

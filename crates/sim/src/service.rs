@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult};
 use crate::wire::{Answer, Params, REQUEST_ID, Request, Xml};
-use crate::{autoscaling, ec2, efs, eks, elb, lambda, sts};
+use crate::{autoscaling, ec2, efs, eks, elb, lambda, service_quotas, sts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Service {
@@ -17,6 +17,7 @@ pub(crate) enum Service {
     Elb,
     ElbV2,
     Lambda,
+    Quotas,
 }
 
 /// An action's name, the parameters that it understands (see [`Params::check`]) and its code.
@@ -25,7 +26,7 @@ pub(crate) type Action<R = Xml> =
     (&'static str, &'static str, fn(&mut Cloud, &Params) -> ApiResult<R>);
 
 impl Service {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::Ec2,
         Self::Sts,
         Self::Eks,
@@ -34,6 +35,7 @@ impl Service {
         Self::Elb,
         Self::ElbV2,
         Self::Lambda,
+        Self::Quotas,
     ];
 
     /// The AWS CLI's name for the service.
@@ -47,6 +49,7 @@ impl Service {
             Self::Elb => "elb",
             Self::ElbV2 => "elbv2",
             Self::Lambda => "lambda",
+            Self::Quotas => "service-quotas",
         }
     }
 
@@ -67,6 +70,7 @@ impl Service {
             Self::Elb => "2012-06-01",
             Self::ElbV2 => "2015-12-01",
             Self::Lambda => "2015-03-31",
+            Self::Quotas => "2019-06-24",
         }
     }
 
@@ -81,9 +85,10 @@ impl Service {
             Self::AutoScaling => run_query(cloud, request, "autoscaling", autoscaling::ACTIONS),
             Self::Elb => run_query(cloud, request, "elasticloadbalancing", elb::classic::ACTIONS),
             Self::ElbV2 => run_query(cloud, request, "elasticloadbalancing", elb::v2::ACTIONS),
-            Self::Eks => run_rest(cloud, request, eks::ACTIONS),
-            Self::Efs => run_rest(cloud, request, efs::ACTIONS),
-            Self::Lambda => run_rest(cloud, request, lambda::ACTIONS),
+            Self::Eks => run_json(cloud, request, eks::ACTIONS),
+            Self::Efs => run_json(cloud, request, efs::ACTIONS),
+            Self::Lambda => run_json(cloud, request, lambda::ACTIONS),
+            Self::Quotas => run_json(cloud, request, service_quotas::ACTIONS),
         }
     }
 }
@@ -128,7 +133,7 @@ fn run_query(
     Ok(Answer::ok(body.document(&format!("{name}Response"), Some(&namespace))))
 }
 
-fn run_rest(cloud: &mut Cloud, request: &Request, actions: &[Action<Answer>]) -> ApiResult<Answer> {
+fn run_json(cloud: &mut Cloud, request: &Request, actions: &[Action<Answer>]) -> ApiResult<Answer> {
     let (_, _, code) = find(request, actions, "")?;
     code(cloud, &request.params)
 }

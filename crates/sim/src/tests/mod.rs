@@ -13,6 +13,7 @@ mod links;
 mod nat;
 mod network;
 mod protocol;
+mod quotas;
 mod regional_nat;
 mod routes;
 mod state_file;

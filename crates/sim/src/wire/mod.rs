@@ -1,5 +1,6 @@
 //! From HTTP to a request that names its service, region and action, and back.
 
+mod json;
 pub(crate) mod paging;
 mod params;
 mod rest;
@@ -62,6 +63,7 @@ pub(crate) fn decode(request: &http::Request<Bytes>) -> Result<Request, (Service
     let params: Params =
         form_urlencoded::parse(query).chain(form_urlencoded::parse(request.body())).collect();
     let service = match signing_name {
+        "servicequotas" => Service::Quotas,
         "elasticfilesystem" => Service::Efs,
         // The two APIs of Elastic Load Balancing sign alike and differ in their version.
         "elasticloadbalancing" if params.get("Version") == Some(Service::Elb.version()) => {
@@ -72,6 +74,8 @@ pub(crate) fn decode(request: &http::Request<Bytes>) -> Result<Request, (Service
     };
     let decoded = if service.is_rest() {
         rest::decode(region, service, request)
+    } else if service == Service::Quotas {
+        json::decode_quotas(region, request)
     } else {
         decode_query(region, service, params)
     };
@@ -115,6 +119,8 @@ pub(crate) fn encode(service: Service, result: ApiResult<Answer>) -> http::Respo
         if let Some(code) = error_type {
             headers.insert("x-amzn-errortype", code);
         }
+    } else if service == Service::Quotas {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/x-amz-json-1.1"));
     } else {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/xml;charset=UTF-8"));
     }
@@ -125,6 +131,7 @@ fn error_body(service: Service, error: &ApiError) -> String {
     let detail = Xml::new().text("Code", &error.code).text("Message", &error.message);
     match service {
         Service::Eks | Service::Lambda => json!({ "message": error.message }).to_string(),
+        Service::Quotas => json!({ "__type": error.code, "Message": error.message }).to_string(),
         Service::Efs => json!({ "ErrorCode": error.code, "Message": error.message }).to_string(),
         Service::Ec2 => {
             let errors = Xml::new().node("Error", &detail);

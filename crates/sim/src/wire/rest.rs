@@ -1,9 +1,8 @@
 //! The REST-JSON protocol of EKS, EFS and Lambda, read into the same flat parameters as the others.
 
 use bytes::Bytes;
-use serde_json::Value;
 
-use super::Request;
+use super::{Request, json};
 use crate::error::{ApiError, ApiResult};
 use crate::service::Service;
 
@@ -50,13 +49,7 @@ pub(super) fn decode(
     };
     let query = request.uri().query().unwrap_or_default();
     params.extend(form_urlencoded::parse(query.as_bytes()).into_owned());
-    if !request.body().is_empty() {
-        let body: serde_json::Map<_, _> = serde_json::from_slice(request.body())
-            .map_err(|error| ApiError::new("SerializationException", error.to_string()))?;
-        for (name, value) in body {
-            flatten(name, value, &mut params);
-        }
-    }
+    params.extend(json::read(request.body())?);
     Request::new(region, service, action, params.into_iter().collect())
 }
 
@@ -73,22 +66,4 @@ fn labels(pattern: &str, path: &str) -> Option<Vec<(String, String)>> {
         }
     }
     parts.next().is_none().then_some(found)
-}
-
-fn flatten(name: String, value: Value, params: &mut Vec<(String, String)>) {
-    match value {
-        Value::Null => {}
-        Value::String(text) => params.push((name, text)),
-        Value::Bool(_) | Value::Number(_) => params.push((name, value.to_string())),
-        Value::Array(items) => {
-            for (position, item) in (1..).zip(items) {
-                flatten(format!("{name}.{position}"), item, params);
-            }
-        }
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                flatten(format!("{name}.{key}"), field, params);
-            }
-        }
-    }
 }

@@ -1,0 +1,53 @@
+//! Service Quotas, which reports the limits that the other services enforce.
+
+use serde_json::json;
+
+use crate::cloud::Cloud;
+use crate::error::{ApiError, ApiResult};
+use crate::service::Action;
+use crate::wire::{Answer, Params};
+
+pub(crate) const ACTIONS: &[Action<Answer>] = &[("GetServiceQuota", "ServiceCode QuotaCode", get)];
+
+fn get(cloud: &mut Cloud, params: &Params) -> ApiResult<Answer> {
+    let required =
+        |name| params.required(name).map_err(|error| error.with_code("IllegalArgumentException"));
+    let (service, code) = (required("ServiceCode")?, required("QuotaCode")?);
+    let quotas = &cloud.settings.quotas;
+    let (name, value) = match (service, code) {
+        ("vpc", "L-F678F1CE") => ("VPCs per Region", quotas.vpcs),
+        ("vpc", "L-A4707A72") => ("Internet gateways per Region", quotas.internet_gateways),
+        ("vpc", "L-45FE3B85") => {
+            ("Egress-only internet gateways per Region", quotas.egress_only_gateways)
+        }
+        ("vpc", "L-FE5A380F") => {
+            ("NAT gateways per Availability Zone", quotas.nat_gateways_per_zone)
+        }
+        ("vpc", "L-1B52E74A") => ("Gateway VPC endpoints per Region", quotas.gateway_endpoints),
+        ("vpc", "L-29B6F2EB") => {
+            ("Interface VPC endpoints per VPC", quotas.interface_endpoints_per_vpc)
+        }
+        ("vpc", "L-0EA8095F") => {
+            ("Inbound or outbound rules per security group", quotas.rules_per_group)
+        }
+        ("ec2", "L-0263D0A3") => ("EC2-VPC Elastic IPs", quotas.addresses),
+        _ => {
+            return Err(ApiError::new(
+                "NoSuchResourceException",
+                format!("There is no quota {service}/{code}"),
+            ));
+        }
+    };
+    let quota = json!({
+        "ServiceCode": service,
+        "QuotaCode": code,
+        "QuotaArn": cloud.arn("servicequotas", &format!("{service}/{code}")),
+        "QuotaName": name,
+        "Value": f64::from(u32::try_from(value).unwrap_or(u32::MAX)),
+        "Unit": "None",
+        "Adjustable": true,
+        "GlobalQuota": false,
+        "QuotaAppliedAtLevel": "ACCOUNT",
+    });
+    Ok(Answer::ok(json!({ "Quota": quota }).to_string()))
+}

@@ -1,0 +1,28 @@
+use serde_json::{Value, json};
+
+use super::*;
+
+async fn get(aws: &Aws, service: &str, code: &str) -> Value {
+    let request = http::Request::post("/")
+        .header("authorization", "Credential=KEY/20270115/eu-west-1/servicequotas/aws4_request")
+        .header("x-amz-target", "ServiceQuotasV20190624.GetServiceQuota")
+        .body(Bytes::from(json!({ "ServiceCode": service, "QuotaCode": code }).to_string()));
+    serde_json::from_str(aws.sim.exchange(&request.unwrap()).await.unwrap().body()).unwrap()
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_quota_that_is_reported_is_the_one_that_is_enforced() {
+    let aws = Aws::new();
+    aws.sim.configure(|settings| settings.quotas.addresses = 1);
+    assert_eq!(get(&aws, "ec2", "L-0263D0A3").await["Quota"]["Value"], json!(1.0));
+    aws.address().await;
+    assert_eq!(aws.code("AllocateAddress").await, "AddressLimitExceeded");
+    assert_eq!(aws.sim.calls()[0].service, "service-quotas");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_quota_is_known_only_under_its_own_service() {
+    let aws = Aws::new();
+    assert_eq!(get(&aws, "vpc", "L-0EA8095F").await["Quota"]["Value"], json!(60.0));
+    assert_eq!(get(&aws, "ec2", "L-0EA8095F").await["__type"], "NoSuchResourceException");
+}
