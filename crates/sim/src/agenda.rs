@@ -106,6 +106,9 @@ impl Event {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub(crate) at: Timestamp,
+    /// `None` for the default account.
+    #[serde(default)]
+    pub(crate) account: Option<String>,
     pub(crate) region: String,
     pub(crate) event: Event,
 }
@@ -115,9 +118,12 @@ pub(crate) struct Entry {
 pub(crate) struct Agenda(VecDeque<Entry>);
 
 impl Agenda {
-    pub(crate) fn add(&mut self, at: Timestamp, region: &str, event: Event) {
+    pub(crate) fn add(&mut self, at: Timestamp, account: Option<&str>, region: &str, event: Event) {
         let place = self.0.partition_point(|entry| entry.at <= at);
-        self.0.insert(place, Entry { at, region: region.to_owned(), event });
+        self.0.insert(
+            place,
+            Entry { at, account: account.map(str::to_owned), region: region.to_owned(), event },
+        );
     }
 
     pub(crate) fn next_due(&mut self, now: Timestamp) -> Option<Entry> {

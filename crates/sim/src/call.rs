@@ -9,6 +9,8 @@ use jiff::Timestamp;
 pub struct Call {
     /// When it arrived, which is halfway through its latency.
     pub at: Timestamp,
+    /// The account that its credentials belong to.
+    pub account: String,
     /// The region that it was signed for.
     pub region: String,
     /// The service as the AWS CLI names it: `ec2`, `sts`, `eks`, `elbv2` and so on.
@@ -29,5 +31,5 @@ impl Call {
 }
 
 pub(crate) fn is_write(action: &str) -> bool {
-    !["Describe", "List", "Get"].iter().any(|verb| action.starts_with(verb))
+    !["Describe", "List", "Get", "AssumeRole"].iter().any(|verb| action.starts_with(verb))
 }

@@ -1,4 +1,4 @@
-//! One region at one instant: all that an action or a timed event can see and do.
+//! One region of one account at one instant: all that an action or a timed event can see and do.
 
 use std::net::Ipv4Addr;
 use std::ops::RangeInclusive;
@@ -11,6 +11,7 @@ use crate::agenda::{Agenda, Event};
 use crate::error::ApiResult;
 use crate::settings::Settings;
 use crate::store::{Resource, Row, Store, Tags, Viewpoint, Visibility};
+use crate::sts::{Caller, Roles};
 
 /// On whose behalf the region is read and changed, which decides what lags.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,9 +27,11 @@ pub(crate) enum Actor {
 }
 
 pub(crate) struct Cloud<'a> {
+    pub(crate) caller: &'a Caller,
     pub(crate) region: &'a str,
     pub(crate) now: Timestamp,
     pub(crate) settings: &'a Settings,
+    pub(crate) roles: &'a Roles,
     pub(crate) store: &'a mut Store,
     pub(crate) agenda: &'a mut Agenda,
     pub(crate) rng: &'a mut Rng,
@@ -47,7 +50,7 @@ pub(crate) struct Cloud<'a> {
 
 impl Cloud<'_> {
     pub(crate) fn account(&self) -> &str {
-        &self.settings.account
+        self.caller.account.as_deref().unwrap_or(&self.settings.account)
     }
 
     pub(crate) fn partition(&self) -> &'static str {
@@ -93,7 +96,7 @@ impl Cloud<'_> {
 
     pub(crate) fn schedule(&mut self, delay: Duration, event: Event) {
         *self.unsaved = true;
-        self.agenda.add(self.after(delay), self.region, event);
+        self.agenda.add(self.after(delay), self.caller.account.as_deref(), self.region, event);
     }
 
     pub(crate) fn schedule_within(&mut self, range: &RangeInclusive<Duration>, event: Event) {

@@ -13,6 +13,8 @@ use crate::error::{ApiError, ApiResult, Error};
 use crate::fault::{Effect, Faults};
 use crate::settings::Settings;
 use crate::state_file::World;
+use crate::store::Store;
+use crate::sts::Caller;
 use crate::throttle::Throttle;
 use crate::violation::{self, Violation};
 use crate::wire::{Answer, Request};
@@ -53,23 +55,46 @@ impl Engine {
         while let Some(entry) = self.world.agenda.next_due(now) {
             self.now = entry.at;
             self.unsaved = true;
-            self.enter(&entry.region, Actor::Aws, |cloud| entry.event.happen(cloud));
+            self.enter(&Caller::of(entry.account.as_deref()), &entry.region, Actor::Aws, |cloud| {
+                entry.event.happen(cloud)
+            });
         }
         self.now = now;
     }
 
+    pub(crate) fn account<'a>(&'a self, caller: &'a Caller) -> &'a str {
+        caller.account.as_deref().unwrap_or(&self.settings.account)
+    }
+
+    /// Every account's regions as account, region and store, the default account's first.
+    pub(crate) fn stores(&self) -> impl Iterator<Item = (&str, &str, &Store)> {
+        let accounts = std::iter::once((&self.settings.account, &self.world.regions))
+            .chain(&self.world.other_accounts);
+        accounts.flat_map(|(account, regions)| {
+            regions.iter().map(|(region, store)| (account.as_str(), region.as_str(), store))
+        })
+    }
+
     pub(crate) fn enter<R>(
         &mut self,
+        caller: &Caller,
         region: &str,
         actor: Actor,
         work: impl FnOnce(&mut Cloud) -> R,
     ) -> R {
         let mut rng = Rng::with_seed(self.world.random);
+        let regions =
+            match caller.account.as_ref().filter(|account| **account != self.settings.account) {
+                Some(account) => self.world.other_accounts.entry(account.clone()).or_default(),
+                None => &mut self.world.regions,
+            };
         let result = work(&mut Cloud {
+            caller,
             region,
             now: self.now,
             settings: &self.settings,
-            store: self.world.regions.entry(region.to_owned()).or_default(),
+            roles: &self.world.roles,
+            store: regions.entry(region.to_owned()).or_default(),
             agenda: &mut self.world.agenda,
             actor,
             lucky: rng.bool(),
@@ -84,10 +109,11 @@ impl Engine {
     }
 
     pub(crate) fn handle(&mut self, request: &Request) -> Outcome {
-        if let Some(store) = self.world.regions.get(&request.region) {
-            for violation in violation::find(store, request, self.now) {
-                remember(&mut self.violations, violation, self.settings.log_limit);
-            }
+        let account = self.account(&request.caller).to_owned();
+        let store = self.stores().find(|found| (found.0, found.1) == (&account, &request.region));
+        let violations = store.map(|(.., store)| violation::find(store, request, self.now));
+        for violation in violations.unwrap_or_default() {
+            remember(&mut self.violations, violation, self.settings.log_limit);
         }
         let mut outcome = match self.faults.ready(request) {
             Some((index, effect)) => self.run_faulted(request, index, effect),
@@ -98,6 +124,7 @@ impl Engine {
         }
         let call = Call {
             at: self.now,
+            account,
             region: request.region.clone(),
             service: request.service.name().to_owned(),
             action: request.action.clone(),
@@ -114,9 +141,12 @@ impl Engine {
 
     fn run(&mut self, request: &Request) -> ApiResult<Answer> {
         if self.settings.throttling {
-            self.throttle.admit(request, self.now)?;
+            let account = self.account(&request.caller).to_owned();
+            self.throttle.admit(&account, request, self.now)?;
         }
-        self.enter(&request.region, Actor::Client, |cloud| request.service.run(cloud, request))
+        self.enter(&request.caller, &request.region, Actor::Client, |cloud| {
+            request.service.run(cloud, request)
+        })
     }
 
     fn run_faulted(&mut self, request: &Request, index: usize, effect: Effect) -> Outcome {
@@ -126,25 +156,27 @@ impl Engine {
         };
         let mut fired = true;
         let outcome =
-            self.enter(&request.region, Actor::Faulted { hidden_for }, |cloud| match effect {
-                Effect::Refuse { status, code } => injected(status, &code),
-                Effect::LoseReply | Effect::Hide(_) => {
-                    drop(request.service.run(cloud, request));
-                    None
-                }
-                Effect::ErrorAfter { status, code } => {
-                    drop(request.service.run(cloud, request));
-                    injected(status, &code)
-                }
-                Effect::LandLate(delay) => {
-                    cloud.schedule(delay, Event::Land(request.clone()));
-                    None
-                }
-                Effect::FailNatGateway { code } => {
-                    cloud.nat_failure = Some(code);
-                    let result = request.service.run(cloud, request);
-                    fired = cloud.nat_failure.is_none();
-                    Some(result)
+            self.enter(&request.caller, &request.region, Actor::Faulted { hidden_for }, |cloud| {
+                match effect {
+                    Effect::Refuse { status, code } => injected(status, &code),
+                    Effect::LoseReply | Effect::Hide(_) => {
+                        drop(request.service.run(cloud, request));
+                        None
+                    }
+                    Effect::ErrorAfter { status, code } => {
+                        drop(request.service.run(cloud, request));
+                        injected(status, &code)
+                    }
+                    Effect::LandLate(delay) => {
+                        cloud.schedule(delay, Event::Land(request.clone()));
+                        None
+                    }
+                    Effect::FailNatGateway { code } => {
+                        cloud.nat_failure = Some(code);
+                        let result = request.service.run(cloud, request);
+                        fired = cloud.nat_failure.is_none();
+                        Some(result)
+                    }
                 }
             });
         if fired {

@@ -69,6 +69,8 @@ pub struct Item {
     pub kind: Kind,
     /// What its API knows it by: an id, or else a name or an ARN.
     pub id: String,
+    /// The account that owns it.
+    pub account: String,
     /// Its region.
     pub region: String,
     /// The VPC that it is in or attached to. For a VPC, its own id.
@@ -82,11 +84,12 @@ pub struct Item {
 }
 
 impl Item {
-    pub(crate) fn new<T: Resource>(region: &str, row: &Row<T>) -> Self {
+    pub(crate) fn new<T: Resource>(account: &str, region: &str, row: &Row<T>) -> Self {
         let vpc = if T::KIND == Kind::Vpc { Some(row.id.as_str()) } else { row.vpc() };
         Self {
             kind: T::KIND,
             id: row.id.clone(),
+            account: account.to_owned(),
             region: region.to_owned(),
             vpc: vpc.map(str::to_owned),
             tags: row.tags.clone(),

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub struct Settings {
     /// Decides every id, duration and lag. It is read once, when an empty simulator is made.
     pub seed: u64,
-    /// The account that every caller belongs to.
+    /// The default account: that of every caller who has not assumed a role in another.
     pub account: String,
     /// How long a call takes. Its effect lands halfway through.
     pub latency: Duration,
@@ -53,7 +53,7 @@ pub struct Settings {
     pub endpoint_gaps: BTreeMap<String, Vec<String>>,
     /// How many calls, and how many violations, are remembered. The oldest are dropped.
     pub log_limit: usize,
-    /// The account's limits.
+    /// Each account's limits.
     pub quotas: Quotas,
 }
 

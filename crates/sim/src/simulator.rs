@@ -17,17 +17,20 @@ use crate::service::Service;
 use crate::settings::Settings;
 use crate::state_file::World;
 use crate::store::Store;
+use crate::sts::Caller;
 use crate::violation::Violation;
 use crate::wire::{Params, Request};
 
 /// Tells the simulator the time.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
-/// One simulated AWS account with all its regions. Clones share it.
+/// A simulated AWS with all its accounts and regions. Clones share it.
 #[derive(Clone)]
 pub struct Simulator {
     engine: Arc<Mutex<Engine>>,
     clock: Clock,
+    /// Who acts and stages through this handle.
+    pub(crate) bystander: Caller,
 }
 
 impl fmt::Debug for Simulator {
@@ -39,7 +42,11 @@ impl fmt::Debug for Simulator {
 impl Simulator {
     /// An empty account, kept in memory.
     pub fn new(settings: Settings, clock: Clock) -> Self {
-        Self { engine: Arc::new(Mutex::new(Engine::new(settings, None, None))), clock }
+        Self {
+            engine: Arc::new(Mutex::new(Engine::new(settings, None, None))),
+            clock,
+            bystander: Caller::default(),
+        }
     }
 
     /// The account in the file at `path`, or an empty one if there is no file yet.
@@ -49,7 +56,7 @@ impl Simulator {
     pub fn open(path: impl AsRef<Path>, settings: Settings, clock: Clock) -> Result<Self, Error> {
         let path = path.as_ref();
         let engine = Engine::new(settings, World::load(path)?, Some(path.to_owned()));
-        Ok(Self { engine: Arc::new(Mutex::new(engine)), clock })
+        Ok(Self { engine: Arc::new(Mutex::new(engine)), clock, bystander: Caller::default() })
     }
 
     /// The clock's time when the file was last saved, from which a virtual clock can go on.
@@ -65,6 +72,26 @@ impl Simulator {
     /// Changes the settings from now on. What is already under way keeps its timing.
     pub fn configure(&self, change: impl FnOnce(&mut Settings)) {
         change(&mut self.engine().settings);
+    }
+
+    /// Lets any caller assume `arn:aws:iam::ACCOUNT:role/ROLE_NAME`, with the external id if one is
+    /// given. The role's credentials lead to that account's own resources. Roles are saved.
+    pub fn add_role(
+        &self,
+        account: &str,
+        role_name: &str,
+        external_id: Option<&str>,
+    ) -> Result<(), ApiError> {
+        let mut engine = self.engine();
+        engine.world.roles.add(account, role_name, external_id)?;
+        Ok(engine.save()?)
+    }
+
+    /// A handle on the same simulator that acts and stages in this account, and looks there first
+    /// for an id. Its inventory, logs, faults and clients still span all accounts.
+    #[must_use]
+    pub fn in_account(&self, account: &str) -> Self {
+        Self { bystander: Caller::of(Some(account)), ..self.clone() }
     }
 
     /// Adds a fault. When several are ready for one call, the oldest fires.
@@ -92,14 +119,14 @@ impl Simulator {
         self.engine().violations.iter().cloned().collect()
     }
 
-    /// All that truly exists, by region, kind and id. What is over and only still listed is left
+    /// All that truly exists, by account, region, kind and id. What is over and only still listed is left
     /// out, as are the route table, security group and ACL that come with a VPC.
     pub fn inventory(&self) -> Vec<Item> {
         let engine = self.engine();
-        let regions = engine.world.regions.iter();
-        regions
-            .flat_map(|(region, store)| {
-                store.tables().into_iter().flat_map(|table| table.items(region))
+        engine
+            .stores()
+            .flat_map(|(account, region, store)| {
+                store.tables().into_iter().flat_map(|table| table.items(account, region))
             })
             .collect()
     }
@@ -115,9 +142,17 @@ impl Simulator {
     }
 
     fn follow(&self, subnet_id: &str, trace: fn(&Store, &str) -> Option<Egress>) -> Egress {
-        let engine = self.engine();
-        let found = engine.world.regions.values().find_map(|store| trace(store, subnet_id));
+        let found = self.search(|_, _, store| trace(store, subnet_id));
         found.unwrap_or_else(|| Egress::Broken(format!("{subnet_id} does not exist")))
+    }
+
+    /// The first thing that `look` finds given account, region and store, in this handle's account
+    /// before the others.
+    pub(crate) fn search<R>(&self, look: impl Fn(&str, &str, &Store) -> Option<R>) -> Option<R> {
+        let engine = self.engine();
+        let mut stores: Vec<_> = engine.stores().collect();
+        stores.sort_by_key(|(account, ..)| *account != engine.account(&self.bystander));
+        stores.into_iter().find_map(|(account, region, store)| look(account, region, store))
     }
 
     /// Makes a call as somebody else in the account, and returns the response's body.
@@ -154,7 +189,7 @@ impl Simulator {
         let params: Params = params.iter().copied().collect();
         let request = Request::new(region, Service::named(service)?, action, params)?;
         let mut engine = self.engine();
-        let (result, id) = engine.enter(region, Actor::Bystander, |cloud| {
+        let (result, id) = engine.enter(&self.bystander, region, Actor::Bystander, |cloud| {
             (request.service.run(cloud, &request), cloud.first_id.take())
         });
         engine.save_changes()?;

@@ -10,9 +10,12 @@ use serde::{Deserialize, Serialize};
 use crate::agenda::Agenda;
 use crate::error::Error;
 use crate::store::Store;
+use crate::sts::Roles;
 
 /// Raise this when an earlier release would misread the file or drop a part of it.
 const FORMAT: u32 = 2;
+
+type Regions = BTreeMap<String, Store>;
 
 /// All that is saved. Settings, faults, token buckets and logs belong to the process.
 #[derive(Clone, Serialize, Deserialize)]
@@ -21,7 +24,12 @@ pub(crate) struct World {
     pub(crate) saved_at: Timestamp,
     /// The random generator's state, so that a later process does not hand out the same ids.
     pub(crate) random: u64,
-    pub(crate) regions: BTreeMap<String, Store>,
+    /// The default account's.
+    pub(crate) regions: Regions,
+    #[serde(default)]
+    pub(crate) other_accounts: BTreeMap<String, Regions>,
+    #[serde(default)]
+    pub(crate) roles: Roles,
     pub(crate) agenda: Agenda,
 }
 
@@ -32,6 +40,8 @@ impl World {
             saved_at: Timestamp::UNIX_EPOCH,
             random: seed,
             regions: BTreeMap::new(),
+            other_accounts: BTreeMap::new(),
+            roles: Roles::default(),
             agenda: Agenda::default(),
         }
     }

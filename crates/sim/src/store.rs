@@ -265,7 +265,7 @@ pub(crate) trait AnyTable {
     fn set_tags(&mut self, id: &str, tags: Tags, now: Timestamp, visibility: Visibility);
     fn forget(&mut self, id: &str, now: Timestamp);
     fn blocks_deletion_of(&self, vpc: &str) -> bool;
-    fn items(&self, region: &str) -> Vec<Item>;
+    fn items(&self, account: &str, region: &str) -> Vec<Item>;
 }
 
 impl<T: Resource> AnyTable for Table<T> {
@@ -299,7 +299,11 @@ impl<T: Resource> AnyTable for Table<T> {
         self.rows.values().any(|row| row.blocks_deletion_of(vpc))
     }
 
-    fn items(&self, region: &str) -> Vec<Item> {
-        self.rows.values().filter(|row| row.counts()).map(|row| Item::new(region, row)).collect()
+    fn items(&self, account: &str, region: &str) -> Vec<Item> {
+        self.rows
+            .values()
+            .filter(|row| row.counts())
+            .map(|row| Item::new(account, region, row))
+            .collect()
     }
 }

@@ -1,4 +1,4 @@
-//! EC2's token buckets: one for each action in each region, shared by all callers.
+//! EC2's token buckets: one for each action in each account and region, shared by all callers.
 
 use std::collections::BTreeMap;
 
@@ -20,13 +20,18 @@ struct Bucket {
 }
 
 impl Throttle {
-    pub(crate) fn admit(&mut self, request: &Request, now: Timestamp) -> ApiResult<()> {
+    pub(crate) fn admit(
+        &mut self,
+        account: &str,
+        request: &Request,
+        now: Timestamp,
+    ) -> ApiResult<()> {
         if request.service != Service::Ec2 {
             return Ok(());
         }
         let (size, refill_per_second) = limits(request);
         // The size is in the key because an action's unfiltered calls have a bucket of their own.
-        let key = format!("{}/{}/{size}", request.region, request.action);
+        let key = format!("{account}/{}/{}/{size}", request.region, request.action);
         let bucket = self.buckets.entry(key).or_insert(Bucket { tokens: size, filled_at: now });
         let elapsed = now.duration_since(bucket.filled_at).as_secs_f64().max(0.0);
         bucket.tokens = size.min(bucket.tokens + elapsed * refill_per_second);

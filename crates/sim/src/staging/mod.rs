@@ -107,7 +107,7 @@ impl Simulator {
     ) -> ApiResult<R> {
         zones::check_region(region)?;
         let mut engine = self.engine();
-        let result = engine.enter(region, Actor::Bystander, |cloud| {
+        let result = engine.enter(&self.bystander, region, Actor::Bystander, |cloud| {
             let before = (cloud.store.clone(), cloud.agenda.clone());
             work(cloud).inspect_err(|_| (*cloud.store, *cloud.agenda) = before)
         });
@@ -115,17 +115,17 @@ impl Simulator {
         result
     }
 
-    /// Works as somebody else, in the region that has the resource.
+    /// Works as somebody else, in the account and region that have the resource.
     fn where_is<T: Resource, R>(
         &self,
         id: &str,
         work: impl FnOnce(&mut Cloud) -> ApiResult<R>,
     ) -> ApiResult<R> {
-        let engine = self.engine();
-        let found = engine.world.regions.iter().find(|(_, store)| store.get::<T>(id).is_some());
-        let region = found.ok_or_else(|| T::not_found(id))?.0.clone();
-        drop(engine);
-        self.in_region(&region, work)
+        let found = self.search(|account, region, store| {
+            store.get::<T>(id).map(|_| (self.in_account(account), region.to_owned()))
+        });
+        let (owner, region) = found.ok_or_else(|| T::not_found(id))?;
+        owner.in_region(&region, work)
     }
 }
 

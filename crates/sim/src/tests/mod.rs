@@ -1,5 +1,6 @@
 //! Tests that speak to the simulator in raw HTTP, on tokio's paused clock.
 
+mod accounts;
 mod blocks;
 mod cluster;
 mod consistency;

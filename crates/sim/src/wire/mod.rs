@@ -17,12 +17,15 @@ pub(crate) use self::xml::Xml;
 use crate::ec2::zones;
 use crate::error::{ApiError, ApiResult};
 use crate::service::Service;
+use crate::sts::Caller;
 
 /// The same in every response, so that equal states give equal bodies.
 pub(crate) const REQUEST_ID: &str = "00000000-0000-4000-8000-000000000000";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Request {
+    #[serde(default)]
+    pub(crate) caller: Caller,
     pub(crate) region: String,
     pub(crate) service: Service,
     pub(crate) action: String,
@@ -37,7 +40,13 @@ impl Request {
         params: Params,
     ) -> ApiResult<Self> {
         zones::check_region(region)?;
-        Ok(Self { region: region.to_owned(), service, action: action.to_owned(), params })
+        Ok(Self {
+            caller: Caller::default(),
+            region: region.to_owned(),
+            service,
+            action: action.to_owned(),
+            params,
+        })
     }
 }
 
@@ -54,7 +63,7 @@ impl Answer {
 
 /// A refusal comes with the service in whose protocol it should be sent.
 pub(crate) fn decode(request: &http::Request<Bytes>) -> Result<Request, (Service, ApiError)> {
-    let Some((region, signing_name)) = credential_scope(request) else {
+    let Some((key_id, region, signing_name)) = credential_scope(request) else {
         let error =
             ApiError::new("MissingAuthenticationToken", "Sign the request, with any credentials");
         return Err((Service::Ec2, error.with_status(403)));
@@ -79,7 +88,9 @@ pub(crate) fn decode(request: &http::Request<Bytes>) -> Result<Request, (Service
     } else {
         decode_query(region, service, params)
     };
-    decoded.map_err(|error| (service, error))
+    let token = request.headers().get("x-amz-security-token").and_then(|token| token.to_str().ok());
+    let caller = Caller::with_credentials(key_id, token);
+    decoded.map(|request| Request { caller, ..request }).map_err(|error| (service, error))
 }
 
 fn decode_query(region: &str, service: Service, mut params: Params) -> ApiResult<Request> {
@@ -95,13 +106,14 @@ fn decode_query(region: &str, service: Service, mut params: Params) -> ApiResult
     Request::new(region, service, &action, params)
 }
 
-/// The region and service in `Credential=KEY/DATE/REGION/SERVICE/aws4_request`.
-fn credential_scope(request: &http::Request<Bytes>) -> Option<(&str, &str)> {
+/// The key, region and service in `Credential=KEY/DATE/REGION/SERVICE/aws4_request`.
+fn credential_scope(request: &http::Request<Bytes>) -> Option<(&str, &str, &str)> {
     let header = request.headers().get(AUTHORIZATION)?.to_str().ok()?;
     let (credential, _) = header.split_once("/aws4_request")?;
     let mut parts = credential.rsplit('/');
-    let service = parts.next()?;
-    Some((parts.next()?, service))
+    let (service, region) = (parts.next()?, parts.next()?);
+    let key_id = parts.nth(1).and_then(|start| start.rsplit('=').next()).unwrap_or_default();
+    Some((key_id, region, service))
 }
 
 pub(crate) fn encode(service: Service, result: ApiResult<Answer>) -> http::Response<String> {
