@@ -313,3 +313,26 @@ async fn killing_a_cluster_spares_its_namesake_in_another_vpc() {
     wait(600).await;
     assert_eq!((first(), aws.items(Kind::Instance).len()), (before, 3));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_cluster_made_again_keeps_its_arn_and_has_a_later_creation_time() {
+    let aws = Aws::new();
+    aws.sim.furnish(REGION).unwrap();
+    let params = [
+        ("name", "blue"),
+        ("roleArn", "arn:aws:iam::123456789012:role/eks"),
+        ("resourcesVpcConfig.subnetIds.1", "subnet-0123456789abcdef2"),
+        ("resourcesVpcConfig.subnetIds.2", "subnet-0123456789abcdef3"),
+    ];
+    let mut times = Vec::new();
+    for _ in 0..2 {
+        aws.sim.act(REGION, "eks:CreateCluster", &params).unwrap();
+        wait(660).await;
+        let (_, described) = aws.rest("eks", "GET", "/clusters/blue", None).await;
+        assert_eq!(described["cluster"]["arn"], "arn:aws:eks:eu-west-1:123456789012:cluster/blue");
+        times.push(described["cluster"]["createdAt"].as_f64().unwrap());
+        aws.sim.act(REGION, "eks:DeleteCluster", &params[..1]).unwrap();
+        wait(600).await;
+    }
+    assert!(times[0] < times[1]);
+}
