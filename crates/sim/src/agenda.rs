@@ -79,7 +79,7 @@ impl Event {
             Self::NatGatewayFailed { id, code } => nat_gateways::fail(cloud, &id, code),
             Self::NatGatewayDeleted(id) => nat_gateways::finish_deleting(cloud, &id),
             Self::NatAddressSettled { gateway, address } => {
-                nat_addresses::settle(cloud, &gateway, &address)
+                nat_addresses::settle(cloud, &gateway, &address);
             }
             Self::InstanceRunning(id) => instances::finish_starting(cloud, &id),
             Self::InstanceStopped(id) => instances::finish_stopping(cloud, &id),

@@ -56,7 +56,7 @@ impl Engine {
             self.now = entry.at;
             self.unsaved = true;
             self.enter(&Caller::of(entry.account.as_deref()), &entry.region, Actor::Aws, |cloud| {
-                entry.event.happen(cloud)
+                entry.event.happen(cloud);
             });
         }
         self.now = now;

@@ -72,7 +72,7 @@ impl ZoneAddress {
         };
         self.association_id = Some(association.id.clone());
         cloud.update::<Address>(&self.allocation_id, |address| {
-            address.association = Some(association)
+            address.association = Some(association);
         });
     }
 
