@@ -30,6 +30,9 @@ pub struct Settings {
     pub block_transition: RangeInclusive<Duration>,
     /// How long a NAT gateway is `pending`. One that is going to fail takes half as long.
     pub nat_create: RangeInclusive<Duration>,
+    /// Takes the place of `nat_create` for the first, second and further live gateways of each VPC,
+    /// as far as the list goes.
+    pub nat_create_in_turn: Vec<Duration>,
     /// How long a NAT gateway is `deleting`.
     pub nat_delete: RangeInclusive<Duration>,
     /// How long an address that is added to a regional NAT gateway is `associating`.
@@ -70,6 +73,7 @@ impl Default for Settings {
             throttling: true,
             block_transition: seconds(2, 6),
             nat_create: seconds(80, 140),
+            nat_create_in_turn: Vec::new(),
             nat_delete: seconds(40, 80),
             nat_address_associate: seconds(60, 180),
             address_looks_free: seconds(30, 30),

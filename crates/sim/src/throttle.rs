@@ -61,7 +61,9 @@ fn limits(request: &Request) -> (f64, f64) {
         | "DisassociateNatGatewayAddress" => (10.0, 1.0),
         "CreateVpcEndpoint" | "ModifyVpcEndpoint" | "DeleteVpcEndpoints" => (4.0, 0.3),
         "CreateTags" | "DeleteTags" => (100.0, 10.0),
-        "CreateNetworkInterface" | "DeleteNetworkInterface" => (100.0, 5.0),
+        "CreateNetworkInterface" | "DeleteNetworkInterface" | "ModifyNetworkInterfaceAttribute" => {
+            (100.0, 5.0)
+        }
         action if is_write(action) => (50.0, 5.0),
         _ => (100.0, 20.0),
     }

@@ -18,6 +18,7 @@ use crate::wire::{Params, Xml};
 pub(super) const ACTIONS: &[Action] = &[
     ("AllocateAddress", "Domain NetworkBorderGroup +tags", allocate),
     ("DescribeAddresses", "AllocationId.N PublicIp.N +filters", describe),
+    ("DescribeAddressesAttribute", "AllocationId.N Attribute +pages", describe_attribute),
     ("ReleaseAddress", "AllocationId NetworkBorderGroup", release),
     ("AssociateAddress", "AllocationId InstanceId NetworkInterfaceId", associate),
     ("DisassociateAddress", "AssociationId", disassociate),
@@ -144,6 +145,21 @@ fn describe(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     }
     rows.retain(|row| wanted.is_empty() || wanted.contains(&row.public_ip.to_string().as_str()));
     LISTING.describe_among(cloud, params, rows, Address::not_found)
+}
+
+/// Lists the addresses that have a reverse DNS record, which no simulated one has.
+fn describe_attribute(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    params.choice("Attribute", &["domain-name"])?;
+    if params.parsed("MaxResults")?.is_some_and(|limit: usize| !(1..=1000).contains(&limit)) {
+        return Err(ApiError::new("InvalidMaxResults", "MaxResults must be from 1 to 1000"));
+    }
+    if params.get("NextToken").is_some() {
+        return Err(ApiError::new("InvalidPaginationToken", "No call handed out this token"));
+    }
+    for id in params.list("AllocationId") {
+        cloud.seen::<Address>(id)?;
+    }
+    Ok(Xml::new().items("addressSet", []))
 }
 
 /// A NAT gateway's interface is AWS's, so touching its address reads like a lack of permission.

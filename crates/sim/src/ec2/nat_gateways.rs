@@ -235,7 +235,7 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<NatGateway>> {
         }
         (Ok(_), None) => None,
     };
-    schedule_outcome(cloud, &id, natural_failure);
+    schedule_outcome(cloud, &id, &subnet.vpc, natural_failure);
     let interface = interface.ok();
     let data = NatGateway {
         subnet: Some(subnet.id),
@@ -251,8 +251,15 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<NatGateway>> {
 }
 
 /// Schedules the end of `pending`, which is a failure if a fault or the request calls for one.
-pub(super) fn schedule_outcome(cloud: &mut Cloud, id: &str, natural_failure: Option<&str>) {
-    let wait = cloud.draw(&cloud.settings.nat_create);
+pub(super) fn schedule_outcome(
+    cloud: &mut Cloud,
+    id: &str,
+    vpc: &str,
+    natural_failure: Option<&str>,
+) {
+    let turn = cloud.count::<NatGateway>(|other| other.vpc == vpc && other.counts());
+    let fixed = cloud.settings.nat_create_in_turn.get(turn).copied();
+    let wait = fixed.unwrap_or_else(|| cloud.draw(&cloud.settings.nat_create));
     match cloud.nat_failure.take().or(natural_failure.map(str::to_owned)) {
         Some(code) => cloud.schedule(wait / 2, Event::NatGatewayFailed { id: id.to_owned(), code }),
         None => cloud.schedule(wait, Event::NatGatewayAvailable(id.to_owned())),

@@ -66,7 +66,7 @@ pub(super) fn create(cloud: &mut Cloud, params: &Params, tags: Tags) -> ApiResul
             None
         }
     };
-    nat_gateways::schedule_outcome(cloud, &id, failure);
+    nat_gateways::schedule_outcome(cloud, &id, &vpc.id, failure);
     let mut data = NatGateway::pending(vpc.id, cloud.now);
     data.regional = Some(regional);
     let gateway = Row { id, tags, data };

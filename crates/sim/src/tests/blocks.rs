@@ -107,3 +107,28 @@ async fn a_vpc_has_one_egress_only_gateway_which_a_token_or_a_tag_finds_again() 
         assert_eq!(aws.ok(call).await.all("egressOnlyInternetGatewayId"), [&id]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_vpc_is_found_by_the_association_id_of_any_of_its_blocks() {
+    const IPV4: &str = "cidr-block-association.association-id";
+    const IPV6: &str = "ipv6-cidr-block-association.association-id";
+    let aws = Aws::new();
+    aws.vpc().await;
+    let created = aws.ok("CreateVpc CidrBlock=10.0.0.0/16").await;
+    let vpc = created.get("vpcId");
+    let associate = async |block| {
+        aws.ok(format!("AssociateVpcCidrBlock VpcId={vpc} {block}")).await.get("associationId")
+    };
+    let secondary = associate("CidrBlock=100.64.0.0/16").await;
+    let ipv6 = associate("AmazonProvidedIpv6CidrBlock=true").await;
+    for (name, id, found) in [
+        (IPV4, &created.get("associationId"), true),
+        (IPV4, &secondary, true),
+        (IPV6, &ipv6, true),
+        (IPV4, &ipv6, false),
+        (IPV6, &secondary, false),
+    ] {
+        let reply = aws.ok(format!("DescribeVpcs {}", filter(name, id))).await;
+        assert_eq!(reply.all("vpcId"), Vec::from_iter(found.then_some(&vpc)), "{name} {id}");
+    }
+}

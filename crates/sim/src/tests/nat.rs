@@ -133,3 +133,37 @@ async fn a_replayed_token_reports_the_present_state_and_builds_nothing() {
     assert_eq!([replay.get("natGatewayId"), replay.get("state")], [&nat, "deleted"]);
     assert_eq!((aws.items(Kind::NatGateway), aws.sim.violations()), (vec![], vec![]));
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_gateways_of_each_vpc_take_the_listed_times_in_turn() {
+    let aws = timed();
+    aws.sim.configure(|settings| {
+        settings.nat_create_in_turn = [70, 10].map(Duration::from_secs).to_vec();
+    });
+    let (first, second) = (aws.network().await, aws.network().await);
+    let mut gateways = Vec::new();
+    for subnet in [&first.public, &first.public, &first.public, &second.public] {
+        gateways.push(aws.nat(subnet, &aws.address().await).await);
+    }
+    for (seconds, expected) in [
+        (12, ["pending", "available", "pending", "pending"]),
+        (60, ["available", "available", "pending", "available"]),
+        (30, ["available"; 4]),
+    ] {
+        wait(seconds).await;
+        for (gateway, state) in gateways.iter().zip(expected) {
+            assert_eq!(describe(&aws, gateway).await.get("state"), state);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_address_has_no_reverse_dns_record() {
+    let aws = Aws::new();
+    let address = aws.address().await;
+    let call =
+        |id, name| format!("DescribeAddressesAttribute AllocationId.1={id} Attribute={name}");
+    assert_eq!(aws.ok(call(address.as_str(), "domain-name")).await.get("addressSet"), "");
+    assert_eq!(aws.code(call(&address, "colour")).await, "InvalidParameterValue");
+    assert_eq!(aws.code(call("eipalloc-1", "domain-name")).await, "InvalidAllocationID.NotFound");
+}

@@ -211,3 +211,52 @@ async fn in_process_a_lost_reply_is_an_io_error() {
     assert_eq!(ask().await.unwrap().status().as_u16(), 200);
     assert_eq!(aws.items(Kind::Address).len(), 2);
 }
+
+#[tokio::test(start_paused = true)]
+async fn buckets_have_the_documented_sizes_and_rates() {
+    // The call, its bucket's size, and the tokens that ten seconds bring if there is room.
+    let table = [
+        ("DescribeVpcs", 100, 200),
+        ("DescribeInstances MaxResults=5", 100, 200),
+        ("DescribeSecurityGroups Filter.1.Name=vpc-id Filter.1.Value.1=vpc-1", 100, 200),
+        ("DescribeInstances", 50, 100),
+        ("DescribeNetworkInterfaces", 50, 100),
+        ("DescribeSecurityGroups", 50, 100),
+        ("CreateVpc", 50, 50),
+        ("DetachNetworkInterface", 50, 50),
+        ("AuthorizeSecurityGroupIngress", 50, 50),
+        ("RevokeSecurityGroupIngress", 50, 50),
+        ("CreateNatGateway", 10, 10),
+        ("DeleteNatGateway", 10, 10),
+        ("AssociateNatGatewayAddress", 10, 10),
+        ("DisassociateNatGatewayAddress", 10, 10),
+        ("CreateVpcEndpoint", 4, 3),
+        ("ModifyVpcEndpoint", 4, 3),
+        ("DeleteVpcEndpoints", 4, 3),
+        ("CreateTags", 100, 100),
+        ("DeleteTags", 100, 100),
+        ("CreateNetworkInterface", 100, 50),
+        ("DeleteNetworkInterface", 100, 50),
+        ("ModifyNetworkInterfaceAttribute", 100, 50),
+    ];
+    let aws = Aws::with(Settings { latency: Duration::ZERO, ..calm() });
+    let admitted = async |call| {
+        let mut count = 0;
+        while count < 101 && aws.ec2(call).await.status != 503 {
+            count += 1;
+        }
+        count
+    };
+    assert_eq!(admitted("CreateNatGateway").await, 101);
+    aws.sim.configure(|settings| settings.throttling = true);
+    for (call, size, refill) in table {
+        assert_eq!(admitted(call).await, size, "{call}");
+        let mut refilled = 0;
+        for _ in 0..4 {
+            // A little over a quarter of the time, so that rounding costs no token.
+            tokio::time::sleep(Duration::from_millis(2501)).await;
+            refilled += admitted(call).await;
+        }
+        assert_eq!(refilled, refill, "{call}");
+    }
+}
