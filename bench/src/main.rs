@@ -1,0 +1,117 @@
+//! Times vpcward and OpenTofu on the same network, each against a simulator of its own.
+//!
+//! `bench/run` installs and builds what this needs, and is the way to start it.
+
+mod lambda;
+mod network;
+mod process;
+mod report;
+mod scenario;
+mod tool;
+mod trial;
+
+use std::path::{self, Path, PathBuf};
+use std::process::ExitCode;
+use std::{fs, thread};
+
+use clap::{Parser, ValueEnum};
+
+use crate::report::Report;
+use crate::scenario::Scenario;
+use crate::tool::Tool;
+use crate::trial::Trial;
+
+/// What keeps the benchmark itself from running. A tool's failure is a result, not an error.
+type Error = Box<dyn std::error::Error + Send + Sync>;
+
+/// Times vpcward and OpenTofu on the simulator, and prints a table in Markdown
+///
+/// Exits with 1 if a step failed. A missed target shows only in the table.
+#[derive(Parser)]
+#[command(name = "bench/run", bin_name = "bench/run")]
+struct Options {
+    /// Measure this `vpcward`, and build nothing in release
+    #[arg(long, value_name = "PATH")]
+    vpcward: Option<PathBuf>,
+    /// Measure the start of this Lambda binary
+    #[arg(long, value_name = "PATH")]
+    bootstrap: Option<PathBuf>,
+    /// Run only one of the tools
+    #[arg(long, value_name = "TOOL")]
+    only: Option<Only>,
+    #[command(flatten)]
+    scenario: Scenario,
+    /// Keep each step's output and calls in a new folder under this one
+    #[arg(long, value_name = "DIR")]
+    logs: Option<PathBuf>,
+    /// The conda environment that holds OpenTofu and its AWS provider
+    #[arg(long, hide = true)]
+    opentofu: Option<PathBuf>,
+    /// Stop once the options are found to be well formed
+    #[arg(long, hide = true)]
+    validate: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Only {
+    Vpcward,
+    Opentofu,
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    if options.validate {
+        return ExitCode::SUCCESS;
+    }
+    match run(&options) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Whether every step worked.
+fn run(options: &Options) -> Result<bool, Error> {
+    let parent = path::absolute(options.logs.clone().unwrap_or_else(std::env::temp_dir))?;
+    fs::create_dir_all(&parent)?;
+    let folder = tempfile::Builder::new().prefix("vpcward-bench-").tempdir_in(parent)?;
+
+    let prepare = |which, path: &Option<PathBuf>, tool: fn(PathBuf) -> Tool| {
+        if options.only.is_some_and(|only| only != which) {
+            return Ok(None);
+        }
+        let path = existing(path.as_ref().ok_or("a tool is missing; start this with bench/run")?)?;
+        Trial::prepare(tool(path), &options.scenario, folder.path()).map(Some)
+    };
+    let vpcward = prepare(Only::Vpcward, &options.vpcward, Tool::Vpcward)?;
+    let opentofu = prepare(Only::Opentofu, &options.opentofu, Tool::OpenTofu)?;
+
+    // Alone and first, since a few milliseconds are lost in the noise of anything else.
+    let bootstrap = options.bootstrap.as_deref().map(existing).transpose()?;
+    let bootstrap = bootstrap.map(|binary| {
+        lambda::measure(&binary, folder.path()).map_err(|error| format!("bootstrap: {error}"))
+    });
+
+    let [vpcward, opentofu] = thread::scope(|scope| {
+        [vpcward, opentofu]
+            .map(|trial| scope.spawn(move || trial.as_ref().map(Trial::run)))
+            .map(|thread| thread.join().map_err(|_| "a trial panicked"))
+    });
+    let report =
+        Report { scenario: &options.scenario, vpcward: vpcward?, opentofu: opentofu?, bootstrap };
+    print!("{report}");
+
+    let worked = report.failures().is_empty();
+    if options.logs.is_some() || !worked {
+        eprintln!("The logs are in {}", folder.keep().display());
+    }
+    Ok(worked)
+}
+
+/// The absolute form of a path, since the tools run in folders of their own.
+fn existing(path: &Path) -> Result<PathBuf, Error> {
+    Ok(fs::canonicalize(path).map_err(|error| format!("{}: {error}", path.display()))?)
+}
