@@ -8,7 +8,8 @@ use fastrand::Rng;
 use jiff::Timestamp;
 
 use crate::agenda::{Agenda, Event};
-use crate::error::ApiResult;
+use crate::error::{ApiResult, within_quota};
+use crate::index::EVERY_ROW;
 use crate::settings::Settings;
 use crate::store::{Resource, Row, Store, Tags, Viewpoint, Visibility};
 use crate::sts::{Caller, Roles};
@@ -130,7 +131,17 @@ impl Cloud<'_> {
 
     /// What a read shows of all resources of a type.
     pub(crate) fn all_seen<T: Resource>(&self) -> Vec<&Row<T>> {
-        T::table(self.store).all_seen(self.viewpoint())
+        self.seen_under(&[EVERY_ROW.to_owned()], "").collect()
+    }
+
+    /// What a read shows of the resources that the index has under any of the keys, in the order
+    /// of their ids and from the first one above `after`.
+    pub(crate) fn seen_under<'a, T: Resource + 'a>(
+        &'a self,
+        keys: &[String],
+        after: &str,
+    ) -> impl Iterator<Item = &'a Row<T>> + use<'a, T> {
+        T::table(self.store).seen_under(keys, after, self.viewpoint())
     }
 
     /// The true state of a resource that a write names. One that reads do not show yet is not
@@ -154,6 +165,41 @@ impl Cloud<'_> {
 
     pub(crate) fn any<T: Resource>(&self, wanted: impl Fn(&Row<T>) -> bool) -> bool {
         self.store.all().any(wanted)
+    }
+
+    /// As `ids`, for a condition that only what is [linked](Store::linked) to `link` can meet.
+    pub(crate) fn ids_at<T: Resource>(
+        &self,
+        link: &str,
+        wanted: impl Fn(&Row<T>) -> bool,
+    ) -> Vec<String> {
+        self.store.linked(link).filter(|row| wanted(row)).map(|row| row.id.clone()).collect()
+    }
+
+    pub(crate) fn count_at<T: Resource>(
+        &self,
+        link: &str,
+        wanted: impl Fn(&Row<T>) -> bool,
+    ) -> usize {
+        self.store.linked(link).filter(|row| wanted(row)).count()
+    }
+
+    pub(crate) fn any_at<T: Resource>(&self, link: &str, wanted: impl Fn(&Row<T>) -> bool) -> bool {
+        self.store.linked(link).any(wanted)
+    }
+
+    /// Refuses one more resource if those that are `counted` use up a quota of the region or zone.
+    pub(crate) fn check_quota<T: Resource>(
+        &self,
+        quota: usize,
+        code: &str,
+        counted: impl Fn(&Row<T>) -> bool,
+    ) -> ApiResult<()> {
+        // Under a quota that is raised far enough, nothing needs counting.
+        if self.store.len::<T>() < quota {
+            return Ok(());
+        }
+        within_quota(self.count(counted), quota, code)
     }
 
     /// Notes that a write is being made, and decides when reads will show it.
@@ -197,8 +243,8 @@ impl Cloud<'_> {
         self.store.tokens.expire(id, expiry);
     }
 
-    pub(crate) fn remove_all<T: Resource>(&mut self, wanted: impl Fn(&Row<T>) -> bool) {
-        for id in self.ids(wanted) {
+    pub(crate) fn remove_all_in<T: Resource>(&mut self, vpc: &str) {
+        for id in self.ids_at::<T>(vpc, |row| row.vpc() == Some(vpc)) {
             self.remove::<T>(&id);
         }
     }

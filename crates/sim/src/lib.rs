@@ -21,6 +21,7 @@ mod elb;
 mod engine;
 mod error;
 mod fault;
+mod index;
 mod inventory;
 mod lambda;
 mod service;

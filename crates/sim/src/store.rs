@@ -3,13 +3,14 @@
 //! These types and the resources in them are the state file's format. A field added to any of them
 //! needs `#[serde(default)]`, so that files from earlier releases still open.
 
-use std::collections::BTreeMap;
-use std::ops::{Deref, DerefMut};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Bound, Deref, DerefMut};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::error::ApiError;
+use crate::index::{self, EVERY_ROW, Index};
 use crate::inventory::{Item, Kind};
 use crate::{autoscaling, ec2, efs, eks, elb, lambda};
 
@@ -42,8 +43,15 @@ pub(crate) use states;
 pub(crate) trait Resource: Clone + Serialize + Stored {
     /// The error code for an id that does not exist.
     const NOT_FOUND: &'static str;
+    /// The filters whose values are always among its own id, its VPC and its `links`.
+    const INDEXED_FILTERS: &'static [&'static str] = &["vpc-id"];
 
     fn vpc(&self) -> Option<&str>;
+
+    /// Ids and addresses, besides its VPC, by which [`Store::linked`] is to find it.
+    fn links(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     fn state(&self) -> &'static str {
         "available"
@@ -54,6 +62,7 @@ pub(crate) trait Resource: Clone + Serialize + Stored {
         true
     }
 
+    /// Asked only of what is in the VPC or has it among its `links`.
     fn blocks_deletion_of(&self, vpc: &str) -> bool {
         self.counts() && self.vpc() == Some(vpc)
     }
@@ -141,6 +150,19 @@ impl Store {
     pub(crate) fn all<'a, T: Resource + 'a>(&'a self) -> impl Iterator<Item = &'a Row<T>> {
         T::table(self).rows.values()
     }
+
+    pub(crate) fn len<T: Resource>(&self) -> usize {
+        T::table(self).rows.len()
+    }
+
+    /// Like `all`, but passes over most of what does not have `link` as its VPC or among its
+    /// links. A row whose older version had it may still come, so the caller checks each one.
+    pub(crate) fn linked<'a, T: Resource + 'a>(
+        &'a self,
+        link: &str,
+    ) -> impl Iterator<Item = &'a Row<T>> + use<'a, T> {
+        T::table(self).linked(link)
+    }
 }
 
 /// A resource with what all resources have.
@@ -195,14 +217,47 @@ struct Past<T> {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "SavedTable<T>", bound(deserialize = "T: Resource + Deserialize<'de>"))]
 pub(crate) struct Table<T> {
+    rows: BTreeMap<String, Row<T>>,
+    past: BTreeMap<String, Vec<Past<T>>>,
+    /// Files each id under the keys of all its versions, since a read may show any of them.
+    #[serde(skip)]
+    index: Index,
+    /// When each entry of `past` is of no more use, and its id.
+    #[serde(skip)]
+    expiries: BTreeSet<(Timestamp, String)>,
+}
+
+#[derive(Deserialize)]
+struct SavedTable<T> {
     rows: BTreeMap<String, Row<T>>,
     past: BTreeMap<String, Vec<Past<T>>>,
 }
 
+impl<T: Resource> From<SavedTable<T>> for Table<T> {
+    fn from(SavedTable { rows, past }: SavedTable<T>) -> Self {
+        let expiries = past
+            .iter()
+            .flat_map(|(id, versions)| versions.iter().map(|version| (version.until, id.clone())))
+            .collect();
+        let mut table = Self { rows, past, index: Index::default(), expiries };
+        for id in table.rows.keys().chain(table.past.keys()) {
+            let keys = table.keys(id);
+            table.index.refile(id, &BTreeSet::new(), &keys);
+        }
+        table
+    }
+}
+
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { rows: BTreeMap::new(), past: BTreeMap::new() }
+        Self {
+            rows: BTreeMap::new(),
+            past: BTreeMap::new(),
+            index: Index::default(),
+            expiries: BTreeSet::new(),
+        }
     }
 }
 
@@ -210,7 +265,9 @@ impl<T> Table<T> {
     fn is_empty(&self) -> bool {
         self.rows.is_empty() && self.past.is_empty()
     }
+}
 
+impl<T: Resource> Table<T> {
     /// Makes, replaces or, given `None`, removes a resource.
     pub(crate) fn write(
         &mut self,
@@ -219,22 +276,82 @@ impl<T> Table<T> {
         now: Timestamp,
         visibility: Visibility,
     ) {
-        let old = match row {
-            Some(row) => self.rows.insert(id.to_owned(), row),
-            None => self.rows.remove(id),
-        };
-        match visibility {
-            Visibility::Now => drop(self.past.remove(id)),
-            Visibility::InTurn => {}
-            Visibility::From(until) | Visibility::NotBefore(until) => {
-                let firm = matches!(visibility, Visibility::NotBefore(_));
-                self.past.entry(id.to_owned()).or_default().push(Past { until, firm, row: old });
+        self.change(id, |table| {
+            let old = match row {
+                Some(row) => table.rows.insert(id.to_owned(), row),
+                None => table.rows.remove(id),
+            };
+            match visibility {
+                Visibility::Now => drop(table.past.remove(id)),
+                Visibility::From(until) | Visibility::NotBefore(until) if until > now => {
+                    let firm = matches!(visibility, Visibility::NotBefore(_));
+                    let versions = table.past.entry(id.to_owned()).or_default();
+                    versions.push(Past { until, firm, row: old });
+                    table.expiries.insert((until, id.to_owned()));
+                }
+                _ => {}
             }
-        }
-        self.past.retain(|_, versions| {
-            versions.retain(|version| version.until > now);
-            !versions.is_empty()
         });
+        self.drop_expired(now);
+    }
+
+    fn drop_expired(&mut self, now: Timestamp) {
+        while self.expiries.first().is_some_and(|(until, _)| *until <= now)
+            && let Some((_, id)) = self.expiries.pop_first()
+        {
+            self.change(&id, |table| {
+                let Some(versions) = table.past.get_mut(&id) else { return };
+                versions.retain(|version| version.until > now);
+                if versions.is_empty() {
+                    table.past.remove(&id);
+                }
+            });
+        }
+    }
+
+    /// Changes the versions of one resource, and keeps the index in step.
+    fn change(&mut self, id: &str, change: impl FnOnce(&mut Self)) {
+        let old = self.keys(id);
+        change(self);
+        let new = self.keys(id);
+        self.index.refile(id, &old, &new);
+    }
+
+    fn keys(&self, id: &str) -> BTreeSet<String> {
+        let older = self.past.get(id).into_iter().flatten().filter_map(|past| past.row.as_ref());
+        let mut keys = BTreeSet::new();
+        for row in older.chain(self.rows.get(id)) {
+            keys.extend([EVERY_ROW, id].into_iter().chain(row.vpc()).map(str::to_owned));
+            keys.extend(row.links());
+            keys.extend(row.tags.iter().map(|(key, value)| index::tag_key(key, value)));
+        }
+        keys
+    }
+
+    fn linked<'a>(&'a self, link: &str) -> impl Iterator<Item = &'a Row<T>> + use<'a, T> {
+        self.index.get(link).iter().filter_map(|id| self.rows.get(id))
+    }
+
+    /// How many ids are filed under these keys, counting one twice if it is under two.
+    pub(crate) fn count_under(&self, keys: &[String]) -> usize {
+        keys.iter().map(|key| self.index.get(key).len()).sum()
+    }
+
+    /// What a read shows of the resources that are filed under any of the keys, in the order of
+    /// their ids and from the first one above `after`.
+    pub(crate) fn seen_under<'a>(
+        &'a self,
+        keys: &[String],
+        after: &str,
+        from: Viewpoint,
+    ) -> impl Iterator<Item = &'a Row<T>> + use<'a, T> {
+        let rest = (Bound::Excluded(after), Bound::Unbounded);
+        let under = |key: &String| self.index.get(key).range::<str, _>(rest);
+        let ids: Box<dyn Iterator<Item = &'a String>> = match keys {
+            [only] => Box::new(under(only)),
+            _ => Box::new(keys.iter().flat_map(under).collect::<BTreeSet<_>>().into_iter()),
+        };
+        ids.filter_map(move |id| self.seen(id, from))
     }
 
     /// The version of a resource that a read shows.
@@ -244,15 +361,6 @@ impl<T> Table<T> {
             Some(version) => version.row.as_ref(),
             None => self.rows.get(id),
         }
-    }
-
-    /// All that a read shows, in the order of their ids.
-    pub(crate) fn all_seen(&self, from: Viewpoint) -> Vec<&Row<T>> {
-        let settled = self.rows.values().filter(|row| !self.past.contains_key(&row.id));
-        let lagging = self.past.keys().filter_map(|id| self.seen(id, from));
-        let mut rows: Vec<_> = settled.chain(lagging).collect();
-        rows.sort_by(|a, b| a.id.cmp(&b.id));
-        rows
     }
 }
 
@@ -296,7 +404,7 @@ impl<T: Resource> AnyTable for Table<T> {
     }
 
     fn blocks_deletion_of(&self, vpc: &str) -> bool {
-        self.rows.values().any(|row| row.blocks_deletion_of(vpc))
+        self.linked(vpc).any(|row| row.blocks_deletion_of(vpc))
     }
 
     fn items(&self, account: &str, region: &str) -> Vec<Item> {

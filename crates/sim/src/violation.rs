@@ -58,7 +58,7 @@ pub(crate) fn find(store: &Store, request: &Request, at: Timestamp) -> Vec<Viola
 fn addresses_taken(store: &Store, params: &Params, at: Timestamp) -> Vec<Violation> {
     let offered = params.all().iter().filter(|(name, _)| name.contains("AllocationId"));
     let taken = offered.filter_map(|(_, address)| {
-        let holder = store.all::<NatGateway>().find(|gateway| {
+        let holder = store.linked::<NatGateway>(address).find(|gateway| {
             gateway.counts()
                 && gateway.lists_address(address)
                 && params.get("NatGatewayId") != Some(&gateway.id)

@@ -65,9 +65,17 @@ impl Address {
 
 impl Resource for Address {
     const NOT_FOUND: &'static str = "InvalidAllocationID.NotFound";
+    const INDEXED_FILTERS: &'static [&'static str] =
+        &["allocation-id", "public-ip", "association-id", "network-interface-id"];
 
     fn vpc(&self) -> Option<&str> {
         None
+    }
+
+    fn links(&self) -> Vec<String> {
+        let association =
+            self.association.iter().flat_map(|link| link.interface.iter().chain([&link.id]));
+        association.cloned().chain([self.public_ip.to_string()]).collect()
     }
 }
 
@@ -123,12 +131,12 @@ fn allocate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
         return Err(ApiError::invalid(format!("This region has no border group '{border_group}'")));
     }
     within_quota(
-        cloud.count::<Address>(|_| true),
+        cloud.store.len::<Address>(),
         cloud.settings.quotas.addresses,
         "AddressLimitExceeded",
     )?;
     let mut public_ip = cloud.new_public_ip();
-    while cloud.any::<Address>(|other| other.public_ip == public_ip) {
+    while cloud.any_at::<Address>(&public_ip.to_string(), |other| other.public_ip == public_ip) {
         public_ip = cloud.new_public_ip();
     }
     let address = Address { public_ip, border_group, association: None, held_until: None };
@@ -136,14 +144,17 @@ fn allocate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 }
 
 fn describe(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
-    let mut rows = cloud.all_seen::<Address>();
     let wanted = params.list("PublicIp");
+    if wanted.is_empty() {
+        return LISTING.describe(cloud, params);
+    }
+    let mut rows: Vec<_> = cloud.seen_under::<Address>(&each(&wanted), "").collect();
     if let Some(ip) =
         wanted.iter().find(|ip| !rows.iter().any(|row| row.public_ip.to_string() == **ip))
     {
         return Err(ApiError::new("InvalidAddress.NotFound", format!("There is no address {ip}")));
     }
-    rows.retain(|row| wanted.is_empty() || wanted.contains(&row.public_ip.to_string().as_str()));
+    rows.retain(|row| wanted.contains(&row.public_ip.to_string().as_str()));
     LISTING.describe_among(cloud, params, rows, Address::not_found)
 }
 
@@ -194,7 +205,7 @@ fn associate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
         ("InstanceId", id) => {
             let primary = cloud
                 .store
-                .all::<Interface>()
+                .linked::<Interface>(id)
                 .find(|card| card.instance() == Some(id) && card.is_primary());
             primary.cloned().ok_or_else(|| super::instances::Instance::not_found(id))?
         }
@@ -231,7 +242,7 @@ fn associate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 
 fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let id = params.required("AssociationId")?;
-    let found = cloud.store.all::<Address>().find_map(|address| {
+    let found = cloud.store.linked::<Address>(id).find_map(|address| {
         Some((address, address.association.as_ref().filter(|association| association.id == id)?))
     });
     let Some((address, association)) = found else {
@@ -251,7 +262,10 @@ fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 
 pub(super) fn on_interface<'a>(cloud: &'a Cloud, interface: &str) -> Option<&'a Row<Address>> {
     let is_on = |association: &Association| association.interface.as_deref() == Some(interface);
-    cloud.store.all::<Address>().find(|address| address.association.as_ref().is_some_and(is_on))
+    cloud
+        .store
+        .linked::<Address>(interface)
+        .find(|address| address.association.as_ref().is_some_and(is_on))
 }
 
 /// Frees the address that is on an interface, if there is one. It stays allocated.

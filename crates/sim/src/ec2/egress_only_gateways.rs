@@ -59,9 +59,9 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<EgressOnlyGateway
     const FULL: &str = "EgressOnlyInternetGatewayLimitExceeded";
     let tags = tags::specified(params, "egress-only-internet-gateway")?;
     let vpc = cloud.need::<Vpc>(params.required("VpcId")?)?.id;
-    within_quota(cloud.count::<EgressOnlyGateway>(|other| other.vpc == vpc), 1, FULL)?;
+    within_quota(cloud.count_at::<EgressOnlyGateway>(&vpc, |other| other.vpc == vpc), 1, FULL)?;
     within_quota(
-        cloud.count::<EgressOnlyGateway>(|_| true),
+        cloud.store.len::<EgressOnlyGateway>(),
         cloud.settings.quotas.egress_only_gateways,
         FULL,
     )?;

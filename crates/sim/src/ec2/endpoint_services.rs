@@ -128,7 +128,7 @@ fn describe(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
         return Err(unknown(name));
     }
     rows.sort_by(|a, b| a.id.cmp(&b.id));
-    let page = LISTING.select(cloud, params, rows.iter().collect(), unknown)?;
+    let page = LISTING.select(cloud, params, &rows, unknown)?;
     let mut listed: Vec<_> = page.rows.iter().map(|row| &row.data.name).collect();
     listed.dedup();
     let listed = Xml::new().items("serviceNameSet", listed.into_iter().map(Xml::value));

@@ -145,7 +145,7 @@ fn wire_interfaces(
 
 /// Removes the interfaces in subnets that the endpoint has left. The caller must store it.
 pub(super) fn release_unused(cloud: &mut Cloud, endpoint: &mut Endpoint) {
-    let unused = cloud.ids::<Interface>(|card| {
+    let unused = cloud.ids_at::<Interface>(&endpoint.vpc, |card| {
         endpoint.interfaces.contains(&card.id) && !endpoint.subnets.contains(&card.subnet)
     });
     endpoint.interfaces.retain(|id| !unused.contains(id));
@@ -173,12 +173,12 @@ pub(super) fn check_private_dns(
     }
     let is_sibling =
         |other: &Row<Endpoint>| other.blocks_deletion_of(&vpc.id) && other.service == *service;
-    if cloud.any(|other| is_sibling(other) && other.private_dns) {
+    if cloud.any_at(&vpc.id, |other| is_sibling(other) && other.private_dns) {
         return Err(refuse(format!("{} has a conflicting DNS domain for {service}", vpc.id)));
     }
     let inbound_only = params.flag("DnsOptions.PrivateDnsOnlyForInboundResolverEndpoint")?;
     if inbound_only.unwrap_or(offer.short_name == "s3")
-        && !cloud.any(|other| is_sibling(other) && other.kind == EndpointType::Gateway)
+        && !cloud.any_at(&vpc.id, |other| is_sibling(other) && other.kind == EndpointType::Gateway)
     {
         return Err(refuse(format!(
             "PrivateDnsOnlyForInboundResolverEndpoint needs a gateway endpoint for {service}"

@@ -49,6 +49,8 @@ pub(super) const ACTIONS: &[Action] = &[
 ];
 
 // The service sends these in lower case, although the API's model and the SDKs' enums capitalise.
+const FULL: &str = "VpcEndpointLimitExceeded";
+
 states!(EndpointState { Pending = "pending", Available = "available", Deleting = "deleting", Deleted = "deleted" });
 states!(EndpointType { Gateway = "Gateway", Interface = "Interface" });
 
@@ -68,6 +70,7 @@ pub(crate) struct Endpoint {
 
 impl Resource for Endpoint {
     const NOT_FOUND: &'static str = "InvalidVpcEndpointId.NotFound";
+    const INDEXED_FILTERS: &'static [&'static str] = &["vpc-id", "vpc-endpoint-id"];
 
     fn vpc(&self) -> Option<&str> {
         Some(&self.vpc)
@@ -135,10 +138,16 @@ pub(crate) fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<Endpoi
     } else {
         (quotas.interface_endpoints_per_vpc, seconds(90, 150))
     };
-    let used = cloud.count::<Endpoint>(|other| {
-        other.counts() && other.kind == kind && (is_gateway || other.vpc == vpc)
-    });
-    within_quota(used, quota, "VpcEndpointLimitExceeded")?;
+    let counted = |other: &Row<Endpoint>| other.counts() && other.kind == kind;
+    if is_gateway {
+        cloud.check_quota(quota, FULL, counted)?;
+    } else {
+        within_quota(
+            cloud.count_at(&vpc, |other| counted(other) && other.vpc == vpc),
+            quota,
+            FULL,
+        )?;
+    }
     let data = Endpoint {
         vpc,
         service: offer.name.clone(),
@@ -248,7 +257,7 @@ fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 pub(crate) fn finish_deleting(cloud: &mut Cloud, id: &str) {
     interfaces::release(cloud, id);
     for table in
-        cloud.ids::<RouteTable>(|table| table.routes.iter().any(|route| route.target == id))
+        cloud.ids_at::<RouteTable>(id, |table| table.routes.iter().any(|route| route.target == id))
     {
         cloud.update::<RouteTable>(&table, |table| table.routes.retain(|route| route.target != id));
     }

@@ -2,6 +2,7 @@
 
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult};
+use crate::index;
 use crate::store::Row;
 use crate::wire::Params;
 
@@ -23,6 +24,7 @@ enum Subject<T> {
 }
 
 pub(super) struct Filter<T> {
+    name: String,
     subject: Subject<T>,
     patterns: Vec<Pattern>,
 }
@@ -59,7 +61,27 @@ impl<T> Filter<T> {
                 "The filter '{name}' needs values of up to 255 characters"
             )));
         }
-        Ok(Self { subject, patterns: values.into_iter().map(Pattern::parse).collect() })
+        Ok(Self {
+            name: name.to_owned(),
+            subject,
+            patterns: values.into_iter().map(Pattern::parse).collect(),
+        })
+    }
+
+    /// Keys of the index under which all that it admits is filed, if there are such.
+    pub(super) fn index_keys(&self, indexed: &[&str]) -> Option<Vec<String>> {
+        let key = |pattern: &Pattern| match (pattern, &self.subject) {
+            (Pattern::Wild(_), _) => None,
+            (Pattern::Exact(value), Subject::Tag(key)) => Some(index::tag_key(key, value)),
+            (Pattern::Exact(value), Subject::Field(_)) => {
+                indexed.contains(&self.name.as_str()).then(|| value.clone())
+            }
+        };
+        self.patterns.iter().map(key).collect()
+    }
+
+    pub(super) fn is_by_tag(&self) -> bool {
+        matches!(self.subject, Subject::Tag(_))
     }
 
     pub(super) fn admits(&self, row: &Row<T>, cloud: &Cloud) -> bool {

@@ -83,10 +83,15 @@ pub(crate) struct Instance {
 
 impl Resource for Instance {
     const NOT_FOUND: &'static str = "InvalidInstanceID.NotFound";
+    const INDEXED_FILTERS: &'static [&'static str] = &["vpc-id", "subnet-id", "instance-id"];
 
     /// A terminated instance no longer says where it was, so a filter by VPC misses it.
     fn vpc(&self) -> Option<&str> {
         self.counts().then_some(self.vpc.as_str())
+    }
+
+    fn links(&self) -> Vec<String> {
+        vec![self.subnet.clone()]
     }
 
     fn state(&self) -> &'static str {
@@ -102,7 +107,7 @@ impl Row<Instance> {
     fn interfaces<'a>(&self, cloud: &'a Cloud) -> Vec<&'a Row<Interface>> {
         cloud
             .store
-            .all::<Interface>()
+            .linked::<Interface>(&self.id)
             .filter(|card| self.counts() && card.instance() == Some(&self.id))
             .collect()
     }
@@ -139,8 +144,7 @@ pub(super) fn describe_unless_hidden<T: Resource>(
 ) -> ApiResult<Xml> {
     let asked = params.flag("IncludeManagedResources")? == Some(true)
         || !params.list(listing.ids).is_empty();
-    let mut rows = cloud.all_seen::<T>();
-    rows.retain(|row| asked || !is_hidden(row));
+    let rows = listing.candidates(cloud, params)?.filter(|row| asked || !is_hidden(row));
     listing.describe_among(cloud, params, rows, T::not_found)
 }
 
@@ -299,7 +303,7 @@ pub(crate) fn finish_starting(cloud: &mut Cloud, id: &str) {
 /// A stopped instance keeps its interfaces and any Elastic IP, and loses an address lent by AWS.
 pub(crate) fn finish_stopping(cloud: &mut Cloud, id: &str) {
     if step(cloud, id, |state| state == InstanceState::Stopping, InstanceState::Stopped) {
-        for card in cloud.ids::<Interface>(|card| card.instance() == Some(id)) {
+        for card in cloud.ids_at::<Interface>(id, |card| card.instance() == Some(id)) {
             if addresses::on_interface(cloud, &card).is_none() {
                 cloud.update::<Interface>(&card, |card| card.public_ip = None);
             }
@@ -310,8 +314,8 @@ pub(crate) fn finish_stopping(cloud: &mut Cloud, id: &str) {
 /// The instance's own interfaces linger, still attached. Others come off and stay for good.
 pub(crate) fn finish_terminating(cloud: &mut Cloud, id: &str) {
     step(cloud, id, |_| true, InstanceState::Terminated);
-    for card in
-        cloud.ids::<Interface>(|card| card.instance() == Some(id) && card.goes_with.is_none())
+    for card in cloud
+        .ids_at::<Interface>(id, |card| card.instance() == Some(id) && card.goes_with.is_none())
     {
         cloud.update::<Interface>(&card, |card| card.attachment = None);
     }

@@ -13,7 +13,7 @@ use super::subnets::Subnet;
 use super::{addresses, tags, tokens};
 use crate::agenda::Event;
 use crate::cloud::Cloud;
-use crate::error::{ApiError, ApiResult, within_quota};
+use crate::error::{ApiError, ApiResult};
 use crate::service::Action;
 use crate::settings::seconds;
 use crate::store::{Resource, Row};
@@ -99,12 +99,10 @@ impl Attachment {
 impl Interface {
     /// A detached interface on the subnet's next free address, which the caller must store.
     pub(crate) fn new(cloud: &Cloud, subnet: &Row<Subnet>, groups: Vec<String>) -> ApiResult<Self> {
-        let used = cloud.count::<Self>(|other| other.zone_id == subnet.zone_id);
-        within_quota(
-            used,
-            cloud.settings.quotas.interfaces_per_zone,
-            "NetworkInterfaceLimitExceeded",
-        )?;
+        let quota = cloud.settings.quotas.interfaces_per_zone;
+        cloud.check_quota::<Self>(quota, "NetworkInterfaceLimitExceeded", |other| {
+            other.zone_id == subnet.zone_id
+        })?;
         Ok(Self {
             vpc: subnet.vpc.clone(),
             subnet: subnet.id.clone(),
@@ -182,9 +180,22 @@ pub(crate) fn for_service(
 
 impl Resource for Interface {
     const NOT_FOUND: &'static str = "InvalidNetworkInterfaceID.NotFound";
+    const INDEXED_FILTERS: &'static [&'static str] =
+        &["vpc-id", "subnet-id", "group-id", "network-interface-id", "attachment.instance-id"];
 
     fn vpc(&self) -> Option<&str> {
         Some(&self.vpc)
+    }
+
+    fn links(&self) -> Vec<String> {
+        let attachment =
+            self.attachment.iter().flat_map(|link| link.instance.iter().chain([&link.id]));
+        attachment
+            .chain(&self.groups)
+            .chain(&self.goes_with)
+            .chain([&self.subnet])
+            .cloned()
+            .collect()
     }
 
     fn state(&self) -> &'static str {
@@ -310,7 +321,9 @@ fn remove(cloud: &mut Cloud, id: &str) {
 
 /// Removes the interfaces that go with a resource.
 pub(crate) fn release(cloud: &mut Cloud, owner: &str) {
-    for id in cloud.ids::<Interface>(|interface| interface.goes_with.as_deref() == Some(owner)) {
+    for id in
+        cloud.ids_at::<Interface>(owner, |interface| interface.goes_with.as_deref() == Some(owner))
+    {
         remove(cloud, &id);
     }
 }
@@ -328,7 +341,9 @@ fn attach(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let in_slot = |link: &Attachment| {
         link.instance.as_ref() == Some(&instance.id) && link.device_index == index
     };
-    if cloud.any::<Interface>(|other| other.attachment.as_ref().is_some_and(in_slot)) {
+    if cloud
+        .any_at::<Interface>(&instance.id, |other| other.attachment.as_ref().is_some_and(in_slot))
+    {
         return Err(ApiError::invalid(format!(
             "{} has an interface at index {index}",
             instance.id
@@ -349,7 +364,7 @@ fn attach(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 fn with_attachment(cloud: &Cloud, id: &str) -> Option<Row<Interface>> {
     cloud
         .store
-        .all::<Interface>()
+        .linked::<Interface>(id)
         .find(|card| card.attachment.as_ref().is_some_and(|link| link.id == id))
         .cloned()
 }

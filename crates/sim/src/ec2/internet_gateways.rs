@@ -31,6 +31,7 @@ pub(crate) struct InternetGateway {
 
 impl Resource for InternetGateway {
     const NOT_FOUND: &'static str = "InvalidInternetGatewayID.NotFound";
+    const INDEXED_FILTERS: &'static [&'static str] = &["attachment.vpc-id", "internet-gateway-id"];
 
     fn vpc(&self) -> Option<&str> {
         self.vpc.as_deref()
@@ -39,7 +40,7 @@ impl Resource for InternetGateway {
 
 pub(crate) fn attached_to<'a>(store: &'a Store, vpc: &str) -> Option<&'a str> {
     store
-        .all::<InternetGateway>()
+        .linked::<InternetGateway>(vpc)
         .find(|gateway| gateway.vpc() == Some(vpc))
         .map(|gateway| gateway.id.as_str())
 }
@@ -70,7 +71,7 @@ fn render(gateway: &Row<InternetGateway>, cloud: &Cloud) -> Xml {
 
 fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let tags = tags::specified(params, "internet-gateway")?;
-    let used = cloud.count::<InternetGateway>(|_| true);
+    let used = cloud.store.len::<InternetGateway>();
     within_quota(used, cloud.settings.quotas.internet_gateways, "InternetGatewayLimitExceeded")?;
     let gateway = cloud.create("igw", tags, InternetGateway { vpc: None });
     Ok(Xml::new().node("internetGateway", &render(&gateway, cloud)))
@@ -112,8 +113,10 @@ fn detach(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
         ));
     }
     // A regional NAT gateway maps its addresses without an interface.
-    if cloud.any::<Interface>(|interface| interface.vpc == vpc && interface.public_ip.is_some())
-        || cloud.any::<NatGateway>(|nat| nat.regional.is_some() && nat.blocks_deletion_of(vpc))
+    if cloud
+        .any_at::<Interface>(vpc, |interface| interface.vpc == vpc && interface.public_ip.is_some())
+        || cloud
+            .any_at::<NatGateway>(vpc, |nat| nat.regional.is_some() && nat.blocks_deletion_of(vpc))
     {
         return Err(ApiError::new(
             "DependencyViolation",

@@ -14,7 +14,7 @@ use super::subnets::Subnet;
 use super::{internet_gateways, tags, tokens, zones};
 use crate::agenda::Event;
 use crate::cloud::Cloud;
-use crate::error::{ApiError, ApiResult, within_quota};
+use crate::error::{ApiError, ApiResult};
 use crate::service::Action;
 use crate::store::{Resource, Row, Tags, states};
 use crate::wire::{Params, Xml};
@@ -95,9 +95,16 @@ impl NatGateway {
 
 impl Resource for NatGateway {
     const NOT_FOUND: &'static str = "NatGatewayNotFound";
+    const INDEXED_FILTERS: &'static [&'static str] = &["vpc-id", "subnet-id", "nat-gateway-id"];
 
     fn vpc(&self) -> Option<&str> {
         Some(&self.vpc)
+    }
+
+    fn links(&self) -> Vec<String> {
+        let by_zone = self.regional.iter().flat_map(|regional| &regional.addresses);
+        let addresses = by_zone.map(|address| &address.allocation_id).chain(&self.allocation_id);
+        addresses.chain(&self.subnet).cloned().collect()
     }
 
     fn state(&self) -> &'static str {
@@ -212,10 +219,10 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<NatGateway>> {
     }
     let subnet = need_subnet(cloud, params.required("SubnetId")?)?;
     let address = offered_address(cloud, params)?;
-    let used = cloud.count::<NatGateway>(|other| {
+    let quota = cloud.settings.quotas.nat_gateways_per_zone;
+    cloud.check_quota::<NatGateway>(quota, "NatGatewayLimitExceeded", |other| {
         other.counts() && other.zone_id.as_ref() == Some(&subnet.zone_id)
-    });
-    within_quota(used, cloud.settings.quotas.nat_gateways_per_zone, "NatGatewayLimitExceeded")?;
+    })?;
 
     let id = cloud.new_id("nat");
     let description = format!("Interface for NAT Gateway {id}");
@@ -257,7 +264,7 @@ pub(super) fn schedule_outcome(
     vpc: &str,
     natural_failure: Option<&str>,
 ) {
-    let turn = cloud.count::<NatGateway>(|other| other.vpc == vpc && other.counts());
+    let turn = cloud.count_at::<NatGateway>(vpc, |other| other.vpc == vpc && other.counts());
     let fixed = cloud.settings.nat_create_in_turn.get(turn).copied();
     let wait = fixed.unwrap_or_else(|| cloud.draw(&cloud.settings.nat_create));
     match cloud.nat_failure.take().or(natural_failure.map(str::to_owned)) {

@@ -32,7 +32,7 @@ pub(crate) struct NetworkAcl {
 impl NetworkAcl {
     /// Every subnet stays with its VPC's default ACL.
     fn subnets(&self, cloud: &Cloud) -> Vec<String> {
-        let subnets = cloud.all_seen::<Subnet>().into_iter();
+        let subnets = cloud.seen_under::<Subnet>(std::slice::from_ref(&self.vpc), "");
         each(
             subnets
                 .filter(|subnet| self.default && subnet.vpc == self.vpc)
@@ -98,7 +98,7 @@ fn render(acl: &Row<NetworkAcl>, cloud: &Cloud) -> Xml {
 fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<NetworkAcl>> {
     let tags = tags::specified(params, "network-acl")?;
     let vpc = cloud.need::<Vpc>(params.required("VpcId")?)?.id;
-    let used = cloud.count::<NetworkAcl>(|acl| acl.vpc == vpc);
+    let used = cloud.count_at::<NetworkAcl>(&vpc, |acl| acl.vpc == vpc);
     within_quota(used, cloud.settings.quotas.network_acls_per_vpc, "NetworkAclLimitExceeded")?;
     Ok(cloud.create("acl", tags, NetworkAcl { vpc, default: false }))
 }

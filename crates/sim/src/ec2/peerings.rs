@@ -45,9 +45,15 @@ impl Peering {
 
 impl Resource for Peering {
     const NOT_FOUND: &'static str = "InvalidVpcPeeringConnectionID.NotFound";
+    const INDEXED_FILTERS: &'static [&'static str] =
+        &["requester-vpc-info.vpc-id", "accepter-vpc-info.vpc-id"];
 
     fn vpc(&self) -> Option<&str> {
         Some(&self.requester)
+    }
+
+    fn links(&self) -> Vec<String> {
+        vec![self.accepter.clone()]
     }
 
     fn state(&self) -> &'static str {

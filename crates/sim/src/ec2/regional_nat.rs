@@ -41,7 +41,7 @@ pub(super) fn create(cloud: &mut Cloud, params: &Params, tags: Tags) -> ApiResul
     }
     let vpc = cloud.need::<Vpc>(params.required("VpcId")?)?;
     let offered = offered(cloud, params)?;
-    let used = cloud.count::<NatGateway>(|other| {
+    let used = cloud.count_at::<NatGateway>(&vpc.id, |other| {
         other.counts() && other.regional.is_some() && other.vpc == vpc.id
     });
     within_quota(

@@ -89,9 +89,22 @@ impl RouteTable {
 
 impl Resource for RouteTable {
     const NOT_FOUND: &'static str = "InvalidRouteTableID.NotFound";
+    const INDEXED_FILTERS: &'static [&'static str] = &[
+        "vpc-id",
+        "route-table-id",
+        "association.subnet-id",
+        "association.route-table-association-id",
+        "route.nat-gateway-id",
+    ];
 
     fn vpc(&self) -> Option<&str> {
         Some(&self.vpc)
+    }
+
+    fn links(&self) -> Vec<String> {
+        let associations =
+            self.associations.iter().flat_map(|link| link.subnet.iter().chain([&link.id]));
+        associations.chain(self.routes.iter().map(|route| &route.target)).cloned().collect()
     }
 
     fn counts(&self) -> bool {
@@ -105,7 +118,7 @@ impl Resource for RouteTable {
 
 /// The table that routes a subnet's traffic: its own, or else the VPC's main one.
 pub(crate) fn serving<'a>(store: &'a Store, subnet: &Row<Subnet>) -> Option<&'a Row<RouteTable>> {
-    let tables = || store.all::<RouteTable>().filter(|table| table.vpc == subnet.vpc);
+    let tables = || store.linked::<RouteTable>(&subnet.vpc).filter(|table| table.vpc == subnet.vpc);
     tables()
         .find(|table| table.serves(&subnet.id))
         .or_else(|| tables().find(|table| table.is_main()))
@@ -200,7 +213,7 @@ pub(super) fn create_for_gateway(
 fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<RouteTable>> {
     let tags = tags::specified(params, "route-table")?;
     let vpc = cloud.need::<Vpc>(params.required("VpcId")?)?;
-    let used = cloud.count::<RouteTable>(|table| table.vpc == vpc.id);
+    let used = cloud.count_at::<RouteTable>(&vpc.id, |table| table.vpc == vpc.id);
     within_quota(used, cloud.settings.quotas.route_tables_per_vpc, "RouteTableLimitExceeded")?;
     Ok(cloud.create("rtb", tags, RouteTable::new(&vpc)))
 }
@@ -223,7 +236,7 @@ fn associate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     {
         return Ok(associated("associationId", &existing.id));
     }
-    if cloud.any::<RouteTable>(|other| other.serves(&subnet.id)) {
+    if cloud.any_at::<RouteTable>(&subnet.id, |other| other.serves(&subnet.id)) {
         return Err(ApiError::new(
             "Resource.AlreadyAssociated",
             format!("{} has another route table", subnet.id),
@@ -258,7 +271,7 @@ fn replace_association(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 
 /// A copy of the table that has an association, with the association taken out.
 fn without_association(cloud: &Cloud, id: &str) -> ApiResult<(Row<RouteTable>, Association)> {
-    let found = cloud.store.all::<RouteTable>().find_map(|table| {
+    let found = cloud.store.linked::<RouteTable>(id).find_map(|table| {
         let index = table.associations.iter().position(|association| association.id == id)?;
         let mut table = table.clone();
         let association = table.associations.remove(index);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ipnet::{Ipv4Net, Ipv6Net};
 use serde::{Deserialize, Serialize};
 
-use super::filters::one;
+use super::filters::{Filter, each, one};
 use super::listing::Listing;
 use super::security_groups::{SecurityGroup, check_text};
 use super::{prefix_lists, tags};
@@ -158,7 +158,22 @@ fn unknown_rule(id: &str) -> ApiError {
 }
 
 fn describe(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
-    let groups = cloud.all_seen::<SecurityGroup>();
+    // A group is filed under its own id and under those of its rules.
+    let ids = params.list(LISTING.ids);
+    let keys = if ids.is_empty() {
+        let filters = Filter::parse_all(params, LISTING.fields)?;
+        filters.iter().find_map(|filter| {
+            filter
+                .index_keys(&["group-id", "security-group-rule-id"])
+                .filter(|_| !filter.is_by_tag())
+        })
+    } else {
+        Some(each(ids))
+    };
+    let groups: Vec<&Row<SecurityGroup>> = match keys {
+        Some(keys) => cloud.seen_under(&keys, "").collect(),
+        None => cloud.all_seen(),
+    };
     let mut rules: Vec<_> = groups.into_iter().flat_map(|group| &group.data.rules).collect();
     rules.sort_by(|a, b| a.id.cmp(&b.id));
     LISTING.describe_among(cloud, params, rules, unknown_rule)
@@ -234,7 +249,7 @@ pub(super) fn need(cloud: &Cloud, id: &str) -> ApiResult<Row<Rule>> {
     let is_seen = |rule: &Row<Rule>| {
         cloud.stale_viewpoint().is_none() || cloud.seen(&rule.group).ok().and_then(find).is_some()
     };
-    cloud.store.all().find_map(find).filter(is_seen).ok_or_else(|| unknown_rule(id))
+    cloud.store.linked(id).find_map(find).filter(is_seen).ok_or_else(|| unknown_rule(id))
 }
 
 /// Stores a changed rule in its group.

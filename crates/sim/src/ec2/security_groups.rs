@@ -45,9 +45,19 @@ impl SecurityGroup {
 
 impl Resource for SecurityGroup {
     const NOT_FOUND: &'static str = "InvalidGroup.NotFound";
+    const INDEXED_FILTERS: &'static [&'static str] =
+        &["vpc-id", "group-id", "ip-permission.group-id", "egress.ip-permission.group-id"];
 
     fn vpc(&self) -> Option<&str> {
         Some(&self.vpc)
+    }
+
+    fn links(&self) -> Vec<String> {
+        let rules = self
+            .rules
+            .iter()
+            .flat_map(|rule| rule.peer.group().into_iter().chain([rule.id.as_str()]));
+        each(rules)
     }
 
     fn counts(&self) -> bool {
@@ -98,7 +108,9 @@ pub(super) fn render_set(cloud: &Cloud, groups: &[String]) -> Xml {
 /// The groups for a new interface: those asked for, or else the VPC's default one.
 pub(crate) fn resolve(cloud: &Cloud, vpc: &str, asked: &[&str]) -> ApiResult<Vec<String>> {
     if asked.is_empty() {
-        return Ok(cloud.ids::<SecurityGroup>(|group| group.vpc == vpc && group.name == DEFAULT));
+        return Ok(
+            cloud.ids_at::<SecurityGroup>(vpc, |group| group.vpc == vpc && group.name == DEFAULT)
+        );
     }
     let quota = cloud.settings.quotas.groups_per_interface;
     within_quota(asked.len() - 1, quota, "SecurityGroupsPerInterfaceLimitExceeded")?;
@@ -123,7 +135,7 @@ pub(super) fn let_ipv6_out(cloud: &mut Cloud, vpc: &str) {
         let outbound: Vec<_> = group.rules.iter().filter(|rule| rule.egress).collect();
         matches!(outbound[..], [only] if only.is_same(&all_ipv4_out(&group.id)))
     };
-    for id in cloud.ids::<SecurityGroup>(|group| group.vpc == vpc && is_untouched(group)) {
+    for id in cloud.ids_at::<SecurityGroup>(vpc, |group| group.vpc == vpc && is_untouched(group)) {
         rules::add(cloud, all_ipv6_out(&id));
     }
 }
@@ -175,8 +187,9 @@ pub(super) fn check_text(text: &str) -> ApiResult<()> {
 }
 
 pub(crate) fn check_name_is_free(cloud: &Cloud, vpc: &str, name: &str) -> ApiResult<()> {
-    if cloud.any::<SecurityGroup>(|other| other.vpc == vpc && other.name.eq_ignore_ascii_case(name))
-    {
+    if cloud.any_at::<SecurityGroup>(vpc, |other| {
+        other.vpc == vpc && other.name.eq_ignore_ascii_case(name)
+    }) {
         return Err(ApiError::new(
             "InvalidGroup.Duplicate",
             format!("{vpc} has a group named '{name}'"),
@@ -201,7 +214,7 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
         .ok_or_else(|| ApiError::new("VPCIdNotSpecified", "There is no default VPC"))?;
     cloud.need::<Vpc>(vpc)?;
     check_name_is_free(cloud, vpc, name)?;
-    let used = cloud.count::<SecurityGroup>(|_| true);
+    let used = cloud.store.len::<SecurityGroup>();
     within_quota(used, cloud.settings.quotas.security_groups, "SecurityGroupLimitExceeded")?;
     let group = add(cloud, vpc, name, description, tags);
     Ok(Xml::done().append(&identify(&group, cloud)))
@@ -210,8 +223,9 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 /// Whether an interface has the group or another group's rule cites it.
 pub(crate) fn is_in_use(cloud: &Cloud, id: &str) -> bool {
     let cites_it = |rule: &Row<Rule>| rule.peer.group() == Some(id);
-    cloud.any::<Interface>(|interface| interface.groups.iter().any(|group| group == id))
-        || cloud.any::<SecurityGroup>(|other| other.id != id && other.rules.iter().any(cites_it))
+    cloud.any_at::<Interface>(id, |interface| interface.groups.iter().any(|group| group == id))
+        || cloud
+            .any_at::<SecurityGroup>(id, |other| other.id != id && other.rules.iter().any(cites_it))
 }
 
 fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {

@@ -45,7 +45,7 @@ fn associate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 
 fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let id = params.required("AssociationId")?;
-    let found = cloud.store.all::<Subnet>().find_map(|subnet| {
+    let found = cloud.store.linked::<Subnet>(id).find_map(|subnet| {
         let index = subnet.blocks.iter().position(|block| block.id == id && block.is_live())?;
         Some((subnet.clone(), index))
     });
@@ -64,7 +64,7 @@ fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 
 pub(crate) fn settle(cloud: &mut Cloud, id: &str) {
     let has_it = |subnet: &&Row<Subnet>| subnet.blocks.iter().any(|block| block.id == id);
-    let Some(mut subnet) = cloud.store.all().find(has_it).cloned() else { return };
+    let Some(mut subnet) = cloud.store.linked(id).find(has_it).cloned() else { return };
     blocks::advance(cloud, &mut subnet.blocks, id, Event::SubnetBlockSettled);
     cloud.put(subnet);
 }

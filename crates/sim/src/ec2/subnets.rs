@@ -60,15 +60,21 @@ impl Subnet {
 
 impl Resource for Subnet {
     const NOT_FOUND: &'static str = "InvalidSubnetID.NotFound";
+    const INDEXED_FILTERS: &'static [&'static str] = &["vpc-id", "subnet-id"];
 
     fn vpc(&self) -> Option<&str> {
         Some(&self.vpc)
+    }
+
+    fn links(&self) -> Vec<String> {
+        self.blocks.iter().map(|block| block.id.clone()).collect()
     }
 }
 
 impl Row<Subnet> {
     fn used_addresses(&self, store: &Store) -> BTreeSet<Ipv4Addr> {
-        let inside = store.all::<Interface>().filter(|interface| interface.subnet == self.id);
+        let inside =
+            store.linked::<Interface>(&self.id).filter(|interface| interface.subnet == self.id);
         inside.map(|interface| interface.private_ip).collect()
     }
 
@@ -140,7 +146,7 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let zone = choose_zone(cloud, params)?;
     let vpc = cloud.need::<Vpc>(params.required("VpcId")?)?;
     check_range(cloud, &vpc, cidr.into(), cidr.prefix_len() <= 28)?;
-    let used = cloud.count::<Subnet>(|other| other.vpc == vpc.id);
+    let used = cloud.count_at::<Subnet>(&vpc.id, |other| other.vpc == vpc.id);
     within_quota(used, cloud.settings.quotas.subnets_per_vpc, "SubnetLimitExceeded")?;
 
     let id = cloud.new_id("subnet");
@@ -174,7 +180,7 @@ pub(super) fn check_range(
         ));
     }
     let overlaps = |other: &Subnet| other.ranges().any(|range| blocks::overlap(range, cidr));
-    if cloud.any::<Subnet>(|other| other.vpc == vpc.id && overlaps(other)) {
+    if cloud.any_at::<Subnet>(&vpc.id, |other| other.vpc == vpc.id && overlaps(other)) {
         return Err(ApiError::new(
             "InvalidSubnet.Conflict",
             format!("{cidr} overlaps a subnet of {}", vpc.id),
@@ -205,10 +211,10 @@ fn choose_zone(cloud: &mut Cloud, params: &Params) -> ApiResult<zones::Zone> {
 fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let id = cloud.need::<Subnet>(params.required("SubnetId")?)?.id;
     // Whatever lives in a subnet has an interface there, and even a detached one holds it.
-    if cloud.any::<Interface>(|interface| interface.subnet == id) {
+    if cloud.any_at::<Interface>(&id, |interface| interface.subnet == id) {
         return Err(ApiError::dependency(&id));
     }
-    for table in cloud.ids::<RouteTable>(|table| table.serves(&id)) {
+    for table in cloud.ids_at::<RouteTable>(&id, |table| table.serves(&id)) {
         cloud.update::<RouteTable>(&table, |table| {
             table.associations.retain(|association| association.subnet.as_ref() != Some(&id));
         });

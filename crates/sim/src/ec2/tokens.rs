@@ -1,17 +1,40 @@
 //! Client tokens, which make a create safe to repeat.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult};
 use crate::store::{Resource, Row};
 use crate::wire::{Params, Xml};
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Tokens(BTreeMap<String, Token>);
+/// Saved as `by_key` alone, from which the rest follows.
+#[derive(Clone, Default, Deserialize)]
+#[serde(from = "BTreeMap<String, Token>")]
+pub(crate) struct Tokens {
+    by_key: BTreeMap<String, Token>,
+    key_by_resource: BTreeMap<String, String>,
+    /// When to look whether the token with this key has run out.
+    expiries: BTreeSet<(Timestamp, String)>,
+}
+
+impl Serialize for Tokens {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.by_key.serialize(serializer)
+    }
+}
+
+impl From<BTreeMap<String, Token>> for Tokens {
+    fn from(saved: BTreeMap<String, Token>) -> Self {
+        let mut tokens = Self::default();
+        for (key, token) in saved {
+            tokens.insert(key, token);
+        }
+        tokens
+    }
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Token {
@@ -31,12 +54,34 @@ impl Token {
 
 impl Tokens {
     pub(crate) fn knows<T: Resource>(&self, params: &Params, now: Timestamp) -> bool {
-        key::<T>(params).and_then(|key| self.0.get(&key)).is_some_and(|token| token.is_valid(now))
+        key::<T>(params)
+            .and_then(|key| self.by_key.get(&key))
+            .is_some_and(|token| token.is_valid(now))
     }
 
     pub(crate) fn expire(&mut self, resource: &str, at: Timestamp) {
-        for token in self.0.values_mut().filter(|token| token.resource == resource) {
+        if let Some(key) = self.key_by_resource.get(resource)
+            && let Some(token) = self.by_key.get_mut(key)
+        {
             token.expires = Some(at);
+            self.expiries.insert((at, key.clone()));
+        }
+    }
+
+    fn insert(&mut self, key: String, token: Token) {
+        self.key_by_resource.insert(token.resource.clone(), key.clone());
+        self.expiries.extend(token.expires.map(|at| (at, key.clone())));
+        self.by_key.insert(key, token);
+    }
+
+    fn drop_expired(&mut self, now: Timestamp) {
+        while self.expiries.first().is_some_and(|(at, _)| *at <= now)
+            && let Some((_, key)) = self.expiries.pop_first()
+        {
+            if let Some(token) = self.by_key.get(&key).filter(|token| !token.is_valid(now)) {
+                self.key_by_resource.remove(&token.resource);
+                self.by_key.remove(&key);
+            }
         }
     }
 }
@@ -55,10 +100,9 @@ pub(super) fn once<T: Resource>(
     if params.get("ClientToken").is_some_and(|token| token.len() > 64 || !token.is_ascii()) {
         return Err(ApiError::invalid("ClientToken takes up to 64 ASCII characters"));
     }
-    let now = cloud.now;
-    cloud.store.tokens.0.retain(|_, token| token.is_valid(now));
+    cloud.store.tokens.drop_expired(cloud.now);
     let key = key::<T>(params);
-    if let Some(token) = key.as_ref().and_then(|key| cloud.store.tokens.0.get(key)) {
+    if let Some(token) = key.as_ref().and_then(|key| cloud.store.tokens.by_key.get(key)) {
         if token.params != *params {
             return Err(ApiError::new(
                 "IdempotentParameterMismatch",
@@ -77,7 +121,7 @@ pub(super) fn once<T: Resource>(
             first_answer: answer.clone(),
             expires: None,
         };
-        cloud.store.tokens.0.insert(key, token);
+        cloud.store.tokens.insert(key, token);
     }
     Ok(answer)
 }

@@ -60,7 +60,7 @@ impl Resource for TransitAttachment {
 
 /// Whether the VPC has an available attachment to the gateway.
 pub(crate) fn connects(store: &Store, vpc: &str, gateway: &str) -> bool {
-    store.all::<TransitAttachment>().any(|attachment| {
+    store.linked::<TransitAttachment>(vpc).any(|attachment| {
         attachment.state == TransitState::Available
             && attachment.vpc == vpc
             && attachment.gateway == gateway

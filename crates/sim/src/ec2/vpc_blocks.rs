@@ -96,7 +96,9 @@ fn check_secondary(cloud: &Cloud, vpc: &Row<Vpc>, cidr: Ipv4Net) -> ApiResult<()
         return Err(ApiError::new("InvalidVpc.Range", message));
     }
     let is_covered = |route: &Route| route.range().is_some_and(|range| wanted.contains(&range));
-    if cloud.any::<RouteTable>(|table| table.vpc == vpc.id && table.routes.iter().any(is_covered)) {
+    if cloud.any_at::<RouteTable>(&vpc.id, |table| {
+        table.vpc == vpc.id && table.routes.iter().any(is_covered)
+    }) {
         let message = format!("{cidr} covers the destination of a route in {}", vpc.id);
         return Err(ApiError::new("CidrConflict", message));
     }
@@ -108,7 +110,7 @@ fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     if cloud.any::<Vpc>(|vpc| vpc.primary_block().id == id) {
         return Err(ApiError::new("OperationNotPermitted", "A VPC keeps its primary block"));
     }
-    let found = cloud.store.all::<Vpc>().find_map(|vpc| {
+    let found = cloud.store.linked::<Vpc>(id).find_map(|vpc| {
         let index = vpc.blocks.iter().position(|block| block.id == id && block.is_live())?;
         Some((vpc.clone(), index))
     });
@@ -118,7 +120,7 @@ fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     };
     let cidr = vpc.blocks[index].cidr;
     let lies_in_it = |subnet: &Row<Subnet>| subnet.ranges().any(|range| cidr.contains(&range));
-    if cloud.any::<Subnet>(|subnet| subnet.vpc == vpc.id && lies_in_it(subnet)) {
+    if cloud.any_at::<Subnet>(&vpc.id, |subnet| subnet.vpc == vpc.id && lies_in_it(subnet)) {
         return Err(blocks::in_use(format!("A subnet lies in {cidr}")));
     }
     vpc.blocks[index].end(cloud, Event::VpcBlockSettled)?;
@@ -130,12 +132,12 @@ fn disassociate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 /// A block's local route comes and goes with it, in every table of the VPC.
 pub(crate) fn settle(cloud: &mut Cloud, id: &str) {
     let has_it = |vpc: &&Row<Vpc>| vpc.blocks.iter().any(|block| block.id == id);
-    let Some(mut vpc) = cloud.store.all().find(has_it).cloned() else { return };
+    let Some(mut vpc) = cloud.store.linked(id).find(has_it).cloned() else { return };
     if let Some(block) = blocks::advance(cloud, &mut vpc.blocks, id, Event::VpcBlockSettled) {
         if block.is_ipv6() && block.is_associated() {
             security_groups::let_ipv6_out(cloud, &vpc.id);
         }
-        for table in cloud.ids::<RouteTable>(|table| table.vpc == vpc.id) {
+        for table in cloud.ids_at::<RouteTable>(&vpc.id, |table| table.vpc == vpc.id) {
             cloud.update::<RouteTable>(&table, |table| {
                 table.routes.retain(|route| route.range() != Some(block.cidr));
                 table.routes.extend(block.is_associated().then(|| Route::local(block.cidr)));

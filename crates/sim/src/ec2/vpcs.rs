@@ -73,6 +73,10 @@ impl Resource for Vpc {
     fn vpc(&self) -> Option<&str> {
         None
     }
+
+    fn links(&self) -> Vec<String> {
+        self.blocks.iter().map(|block| block.id.clone()).collect()
+    }
 }
 
 const LISTING: Listing<Vpc> = Listing {
@@ -137,7 +141,7 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let ipv6 = params.flag("AmazonProvidedIpv6CidrBlock")? == Some(true);
     let cidr = parse_range(params)?;
     let tags = tags::specified(params, "vpc")?;
-    within_quota(cloud.count::<Vpc>(|_| true), cloud.settings.quotas.vpcs, "VpcLimitExceeded")?;
+    within_quota(cloud.store.len::<Vpc>(), cloud.settings.quotas.vpcs, "VpcLimitExceeded")?;
 
     let id = cloud.new_id("vpc");
     let blocks = Vec::from_iter(ipv6.then(|| vpc_blocks::begin_ipv6(cloud)));
@@ -154,9 +158,9 @@ fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     if cloud.store.tables().iter().any(|table| table.blocks_deletion_of(&id)) {
         return Err(ApiError::dependency(&id));
     }
-    cloud.remove_all::<RouteTable>(|table| table.vpc == id);
-    cloud.remove_all::<SecurityGroup>(|group| group.vpc == id);
-    cloud.remove_all::<NetworkAcl>(|acl| acl.vpc == id);
+    cloud.remove_all_in::<RouteTable>(&id);
+    cloud.remove_all_in::<SecurityGroup>(&id);
+    cloud.remove_all_in::<NetworkAcl>(&id);
     cloud.remove::<Vpc>(&id);
     Ok(Xml::done())
 }

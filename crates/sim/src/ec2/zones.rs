@@ -179,5 +179,5 @@ fn describe(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
         .filter(|zone| ids.is_empty() || ids.contains(&zone.id.as_str()))
         .map(|zone| Row { id: zone.name.clone(), tags: Tags::new(), data: zone })
         .collect();
-    LISTING.describe_among(cloud, params, rows.iter().collect(), unknown)
+    LISTING.describe_among(cloud, params, &rows, unknown)
 }

@@ -17,6 +17,7 @@ mod protocol;
 mod quotas;
 mod regional_nat;
 mod routes;
+mod scale;
 mod state_file;
 
 use std::sync::Arc;

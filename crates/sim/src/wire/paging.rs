@@ -45,7 +45,7 @@ impl Paging {
 /// token is not one of ours.
 pub(crate) fn page<'a, T>(
     settings: &Settings,
-    mut rows: Vec<&'a Row<T>>,
+    rows: impl IntoIterator<Item = &'a Row<T>>,
     limit: Option<usize>,
     token: Option<&str>,
 ) -> Option<Page<'a, T>> {
@@ -53,11 +53,17 @@ pub(crate) fn page<'a, T>(
     if settings.empty_pages && !after_empty_page {
         return Some(Page { rows: Vec::new(), next: Some(write_token(true, &last)) });
     }
-    rows.retain(|row| row.id > last);
     let size = limit.into_iter().chain(settings.page_size).min().unwrap_or(usize::MAX).max(1);
+    let rest = rows.into_iter().skip_while(|row| row.id <= last);
+    let mut rows: Vec<_> = rest.take(size.saturating_add(1)).collect();
     let next = (rows.len() > size).then(|| write_token(false, &rows[size - 1].id));
     rows.truncate(size);
     Some(Page { rows, next })
+}
+
+/// The last id that was sent before this token. Empty if none was.
+pub(crate) fn last_sent(token: Option<&str>) -> String {
+    token.and_then(read_token).map(|(_, last)| last).unwrap_or_default()
 }
 
 fn write_token(after_empty_page: bool, last: &str) -> String {
