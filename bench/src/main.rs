@@ -2,6 +2,8 @@
 //!
 //! `bench/run` installs and builds what this needs, and is the way to start it.
 
+#![allow(clippy::doc_markdown, reason = "OpenTofu is a name, not code")]
+
 mod lambda;
 mod network;
 mod process;
