@@ -16,83 +16,174 @@ Parameters:
     Type: Number
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
     Default: 30
+  TargetAccounts:
+    Description: Other accounts that a spec may name, separated by commas. Each needs infra/target-role.yaml.
+    Type: String
+    AllowedPattern: ^(\d{12}(,\d{12})*)?$
+    Default: ""
+  TargetRoleName:
+    Description: The role that is assumed in those accounts.
+    Type: String
+    AllowedPattern: ^[\w+=,.@-]{1,64}$
+    Default: vpcward-target
+  ExternalId:
+    Description: The external id that this role requires. It is no secret, and the CLI reads it here.
+    Type: String
+    AllowedPattern: ^([\w+=,.@:/-]{2,1224})?$
+    Default: ""
+
+Rules:
+  TargetsNeedAnExternalId:
+    RuleCondition: !Not [!Equals [!Ref TargetAccounts, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref ExternalId, ""]]
+        AssertDescription: TargetAccounts needs an ExternalId.
+
+Conditions:
+  HasTargets: !Not [!Equals [!Ref TargetAccounts, ""]]
 
 Mappings:
   # What each step may call, beside the managed policies below that name its role.
-  #   Anywhere  On any resource. Listings cannot be scoped. Deletions are not, because the proof of
-  #             ownership is the ledger: a stripped tag must not keep a NAT gateway billing, and a
-  #             cluster's leftovers never had our tags.
+  #   Anywhere  On any resource. Listings cannot be scoped. Nor can a call that AWS checks against
+  #             something that may be borrowed or a cluster's leftover, which has no tag of ours.
+  #   OnOurs    Only on what is tagged vpcward:id.
   #   Create    Only if the new resource, of type Makes, is tagged vpcward:id.
-  #   OnOurs    Only on what is tagged vpcward:id. A create is also checked against its parents.
+  #   Implied   Never called by the step, but checked by AWS as part of a call that it makes.
   Steps:
     BeginUp:
-      Anywhere: [ec2:DescribeAvailabilityZones]
+      Anywhere: [ec2:DescribeAvailabilityZones, ec2:DescribeAddresses, ec2:DescribeVpcAttribute,
+                 ec2:DescribeManagedPrefixLists, ec2:DescribeTransitGateways, ec2:DescribeVpcEndpointServices,
+                 elasticfilesystem:DescribeFileSystems, elasticfilesystem:DescribeMountTargets,
+                 elasticfilesystem:DescribeMountTargetSecurityGroups]
+      Implied: [ec2:DescribeNetworkInterfaceAttribute]
     CreateVpc:
       Anywhere: [ec2:DescribeVpcs, ec2:DescribeVpcAttribute]
-      Create: ec2:CreateVpc
+      Create: [ec2:CreateVpc]
       Makes: vpc
       OnOurs: [ec2:ModifyVpcAttribute, ec2:CreateTags]
+    AssociateRanges:
+      Anywhere: [ec2:DescribeVpcs, ec2:AssociateVpcCidrBlock]
     CreateInternetGateway:
       Anywhere: [ec2:DescribeInternetGateways]
-      Create: ec2:CreateInternetGateway
+      Create: [ec2:CreateInternetGateway]
       Makes: internet-gateway
       OnOurs: [ec2:AttachInternetGateway, ec2:CreateTags]
+    CreateEgressGateway:
+      Anywhere: [ec2:DescribeEgressOnlyInternetGateways]
+      Create: [ec2:CreateEgressOnlyInternetGateway]
+      Makes: egress-only-internet-gateway
+      OnOurs: [ec2:CreateTags]
     CreateSubnets:
-      Anywhere: [ec2:DescribeSubnets]
-      Create: ec2:CreateSubnet
+      Anywhere: [ec2:DescribeSubnets, ec2:DescribeVpcs]
+      Create: [ec2:CreateSubnet]
       Makes: subnet
-      OnOurs: [ec2:CreateSubnet, ec2:ModifySubnetAttribute, ec2:CreateTags]
+      OnOurs: [ec2:ModifySubnetAttribute, ec2:AssociateSubnetCidrBlock, ec2:CreateTags]
     AllocateAddress:
       Anywhere: [ec2:DescribeAddresses]
-      Create: ec2:AllocateAddress
+      Create: [ec2:AllocateAddress]
       Makes: elastic-ip
+      OnOurs: [ec2:CreateTags]
+    CreateSecurityGroups:
+      Anywhere: [ec2:DescribeSecurityGroups]
+      Create: [ec2:CreateSecurityGroup]
+      Makes: security-group
+      OnOurs: [ec2:CreateTags]
+    AuthorizeRules:
+      Anywhere: [ec2:DescribeSecurityGroupRules]
+      Create: [ec2:AuthorizeSecurityGroupIngress, ec2:AuthorizeSecurityGroupEgress]
+      Makes: security-group-rule
       OnOurs: [ec2:CreateTags]
     CreateNatGateway:
       Anywhere: [ec2:DescribeNatGateways, ec2:DescribeInternetGateways, ec2:DescribeAddresses]
-      Create: ec2:CreateNatGateway
+      Create: [ec2:CreateNatGateway]
       Makes: natgateway
-      OnOurs: [ec2:CreateNatGateway, ec2:CreateTags]
+      OnOurs: [ec2:CreateTags]
     CreateRouteTables:
+      Anywhere: [ec2:DescribeRouteTables]
+      Create: [ec2:CreateRouteTable]
+      Makes: route-table
+      OnOurs: [ec2:CreateTags]
+    AssociateSubnets:
       # A subnet may have to be taken back from somebody else's table.
       Anywhere: [ec2:DescribeRouteTables, ec2:ReplaceRouteTableAssociation]
-      Create: ec2:CreateRouteTable
-      Makes: route-table
-      OnOurs: [ec2:CreateRouteTable, ec2:AssociateRouteTable, ec2:CreateTags]
+      OnOurs: [ec2:AssociateRouteTable]
     PollNatGateway:
-      Anywhere: [ec2:DescribeNatGateways]
+      Anywhere: [ec2:DescribeNatGateways, ec2:DescribeAddresses, ec2:AssociateNatGatewayAddress]
     CreateRoute:
       Anywhere: [ec2:DescribeRouteTables, ec2:DescribeInternetGateways, ec2:DescribeNatGateways]
-      OnOurs: [ec2:CreateRoute, ec2:ReplaceRoute, ec2:DeleteRoute]
+      OnOurs: [ec2:CreateRoute, ec2:ReplaceRoute]
+    AddRoutes:
+      Anywhere: [ec2:DescribeRouteTables, ec2:DescribeTransitGatewayVpcAttachments, ec2:DescribeVpcPeeringConnections]
+      OnOurs: [ec2:CreateRoute, ec2:ReplaceRoute]
+    CreateEndpoints:
+      # One that has failed must go before it can be replaced.
+      Anywhere: [ec2:DescribeVpcEndpoints, ec2:ModifyVpcEndpoint]
+      Create: [ec2:CreateVpcEndpoint]
+      Makes: vpc-endpoint
+      OnOurs: [ec2:DeleteVpcEndpoints, ec2:CreateTags]
+      Implied: [route53:AssociateVPCWithHostedZone]
+    CreateMountTargets:
+      Anywhere: [elasticfilesystem:DescribeMountTargets, elasticfilesystem:CreateMountTarget,
+                 elasticfilesystem:DeleteMountTarget, elasticfilesystem:DescribeMountTargetSecurityGroups]
+      Implied: [ec2:DescribeSubnets, ec2:DescribeNetworkInterfaces, ec2:CreateNetworkInterface,
+                ec2:DeleteNetworkInterface, ec2:DescribeNetworkInterfaceAttribute]
     VerifyUp:
       Anywhere: [ec2:DescribeVpcAttribute]
+    Trim:
+      Anywhere: [ec2:DescribeRouteTables, ec2:DescribeSecurityGroupRules, ec2:DescribeVpcEndpoints,
+                 ec2:DescribeNatGateways, ec2:DisassociateNatGatewayAddress]
+      OnOurs: [ec2:DeleteRoute, ec2:RevokeSecurityGroupEgress, ec2:ModifyVpcEndpoint]
     Prune:
-      Anywhere: [ec2:DeleteNatGateway, ec2:ReleaseAddress, ec2:DeleteSubnet, ec2:DeleteRouteTable,
-                 ec2:DetachInternetGateway, ec2:DeleteInternetGateway, ec2:DeleteVpc,
-                 ec2:DescribeNetworkInterfaces, ec2:DeleteNetworkInterface]
+      Anywhere: [ec2:RevokeSecurityGroupIngress, ec2:RevokeSecurityGroupEgress, ec2:DisassociateVpcCidrBlock,
+                 ec2:DescribeNetworkInterfaces, ec2:DeleteNetworkInterface, elasticfilesystem:DeleteMountTarget,
+                 elasticfilesystem:DescribeMountTargetSecurityGroups]
+      OnOurs: [ec2:DeleteVpcEndpoints, ec2:DeleteNatGateway, ec2:ReleaseAddress, ec2:DeleteSecurityGroup,
+               ec2:DeleteSubnet, ec2:DeleteRouteTable, ec2:DeleteEgressOnlyInternetGateway, ec2:DetachInternetGateway,
+               ec2:DeleteInternetGateway, ec2:DeleteVpc, ec2:DeleteTags]
+      Implied: [ec2:DescribeNetworkInterfaceAttribute]
     ReleaseUnusedAddresses:
-      Anywhere: [ec2:DescribeAddresses, ec2:ReleaseAddress]
+      Anywhere: [ec2:DescribeAddresses]
+      OnOurs: [ec2:ReleaseAddress]
+    BeginDown:
+      Anywhere: [ec2:DescribeAddresses]
+    SettleIntents:
+      Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups]
+      Implied: [ec2:DescribeNetworkInterfaceAttribute]
     TerminateInstances:
       Anywhere: [ec2:TerminateInstances]
     DeleteNatGateway:
-      Anywhere: [ec2:DeleteNatGateway]
+      OnOurs: [ec2:DeleteNatGateway]
     ReleaseAddress:
-      Anywhere: [ec2:ReleaseAddress]
+      Anywhere: [ec2:DescribeAddresses]
+      OnOurs: [ec2:ReleaseAddress, ec2:DeleteTags]
     DeleteLoadBalancers:
       Anywhere: [elasticloadbalancing:DeleteLoadBalancer, elasticloadbalancing:DeleteTargetGroup]
     DeleteEndpoints:
-      Anywhere: [ec2:DeleteVpcEndpoints]
+      OnOurs: [ec2:DeleteVpcEndpoints]
+    DeleteMountTargets:
+      Anywhere: [elasticfilesystem:DescribeMountTargets, elasticfilesystem:DeleteMountTarget]
+      Implied: [ec2:DeleteNetworkInterface]
     DrainInterfaces:
       Anywhere: [ec2:DeleteNetworkInterface]
+    RevokeRules:
+      Anywhere: [ec2:RevokeSecurityGroupIngress, ec2:RevokeSecurityGroupEgress]
     DeleteSecurityGroups:
       Anywhere: [ec2:RevokeSecurityGroupIngress, ec2:RevokeSecurityGroupEgress, ec2:DeleteSecurityGroup]
     DeleteSubnets:
-      Anywhere: [ec2:DeleteSubnet]
+      OnOurs: [ec2:DeleteSubnet]
     DeleteRouteTables:
-      Anywhere: [ec2:DeleteRouteTable]
+      OnOurs: [ec2:DeleteRouteTable]
+    DeleteEgressGateway:
+      OnOurs: [ec2:DeleteEgressOnlyInternetGateway]
+    DisassociateRanges:
+      Anywhere: [ec2:DisassociateVpcCidrBlock]
     DeleteInternetGateway:
-      Anywhere: [ec2:DetachInternetGateway, ec2:DeleteInternetGateway]
+      OnOurs: [ec2:DetachInternetGateway, ec2:DeleteInternetGateway]
     DeleteVpc:
-      Anywhere: [ec2:DeleteVpc]
+      OnOurs: [ec2:DeleteVpc]
+    VerifyDown:
+      Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups]
+      Implied: [ec2:DescribeNetworkInterfaceAttribute]
 
 Resources:
   Ledger:
@@ -109,11 +200,13 @@ Resources:
   # One function, role and log group for each variant of `Step` in functions/src/step.rs.
   Fn::ForEach::Steps:
     - Step
-    - [BeginUp, CreateVpc, CreateInternetGateway, CreateSubnets, AllocateAddress, CreateNatGateway,
-       CreateRouteTables, PollNatGateway, CreateRoute, VerifyUp, Prune, ReleaseUnusedAddresses,
-       BeginDown, SettleIntents, TerminateInstances, DeleteNatGateway, ReleaseAddress,
-       DeleteLoadBalancers, DeleteEndpoints, DrainInterfaces, DeleteSecurityGroups, DeleteSubnets,
-       DeleteRouteTables, DeleteInternetGateway, DeleteVpc, VerifyDown, Finish, RecordFailure]
+    - [BeginUp, CreateVpc, AssociateRanges, CreateInternetGateway, CreateEgressGateway, CreateSubnets,
+       AllocateAddress, CreateSecurityGroups, AuthorizeRules, CreateNatGateway, CreateRouteTables, AssociateSubnets,
+       PollNatGateway, CreateRoute, AddRoutes, CreateEndpoints, CreateMountTargets, VerifyUp, Trim, Prune,
+       ReleaseUnusedAddresses, BeginDown, SettleIntents, TerminateInstances, DeleteNatGateway, ReleaseAddress,
+       DeleteLoadBalancers, DeleteEndpoints, DeleteMountTargets, DrainInterfaces, RevokeRules, DeleteSecurityGroups,
+       DeleteSubnets, DeleteRouteTables, DeleteEgressGateway, DisassociateRanges, DeleteInternetGateway, DeleteVpc,
+       VerifyDown, Finish, RecordFailure]
     - ${Step}:
         Type: AWS::Serverless::Function
         Properties:
@@ -135,6 +228,9 @@ Resources:
             Variables:
               VPCWARD_STEP: !Ref Step
               VPCWARD_TABLE: !Ref Ledger
+              VPCWARD_TARGET_ACCOUNTS: !Ref TargetAccounts
+              VPCWARD_TARGET_ROLE: !Ref TargetRoleName
+              VPCWARD_EXTERNAL_ID: !Ref ExternalId
       ${Step}Logs:
         Type: AWS::Logs::LogGroup
         Properties:
@@ -143,6 +239,9 @@ Resources:
       ${Step}Role:
         Type: AWS::IAM::Role
         Properties:
+          # The role in a target account trusts this path.
+          Path: !Sub /vpcward/${AWS::StackName}/
+          ManagedPolicyArns: !If [HasTargets, [!Ref ReachTargets], !Ref AWS::NoValue]
           AssumeRolePolicyDocument:
             Version: "2012-10-17"
             Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
@@ -162,10 +261,18 @@ Resources:
                   - Effect: Allow
                     Action: !FindInMap [Steps, !Ref Step, Anywhere, {DefaultValue: sts:GetCallerIdentity}]
                     Resource: "*"
+                  - Effect: Allow
+                    Action: !FindInMap [Steps, !Ref Step, Implied, {DefaultValue: sts:GetCallerIdentity}]
+                    Resource: "*"
+                  - Effect: Allow
+                    Action: !FindInMap [Steps, !Ref Step, OnOurs, {DefaultValue: sts:GetCallerIdentity}]
+                    Resource: "*"
+                    Condition: {"Null": {aws:ResourceTag/vpcward:id: "false"}}
 
   Fn::ForEach::Creators:
     - Step
-    - [CreateVpc, CreateInternetGateway, CreateSubnets, AllocateAddress, CreateNatGateway, CreateRouteTables]
+    - [CreateVpc, CreateInternetGateway, CreateEgressGateway, CreateSubnets, AllocateAddress, CreateSecurityGroups,
+       AuthorizeRules, CreateNatGateway, CreateRouteTables, CreateEndpoints]
     - ${Step}Creates:
         Type: AWS::IAM::Policy
         Properties:
@@ -176,11 +283,21 @@ Resources:
             Statement:
               # No ec2:CreateAction condition: the same grant puts back a vpcward:id that was removed.
               - Effect: Allow
-                Action: [!FindInMap [Steps, !Ref Step, Create], ec2:CreateTags]
+                Action: ec2:CreateTags
                 Resource: !Sub
                   - arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:${Type}/*
                   - Type: !FindInMap [Steps, !Ref Step, Makes]
                 Condition: {"Null": {aws:RequestTag/vpcward:id: "false"}}
+              - Effect: Allow
+                Action: !FindInMap [Steps, !Ref Step, Create]
+                Resource: "*"
+                Condition: {"Null": {aws:RequestTag/vpcward:id: "false"}}
+              # What it is made in, or from, may be borrowed.
+              - Effect: Allow
+                Action: !FindInMap [Steps, !Ref Step, Create]
+                NotResource: !Sub
+                  - arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:${Type}/*
+                  - Type: !FindInMap [Steps, !Ref Step, Makes]
               # Tags that the spec has dropped come off before missing ones, ours too, go back on.
               - Effect: Allow
                 Action: ec2:DeleteTags
@@ -188,21 +305,18 @@ Resources:
                   - arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:${Type}/*
                   - Type: !FindInMap [Steps, !Ref Step, Makes]
 
-  Fn::ForEach::Changers:
-    - Step
-    - [CreateVpc, CreateInternetGateway, CreateSubnets, AllocateAddress, CreateNatGateway, CreateRouteTables, CreateRoute]
-    - ${Step}Changes:
-        Type: AWS::IAM::Policy
-        Properties:
-          PolicyName: OnOurs
-          Roles: [{Ref: !Sub "${Step}Role"}]
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: !FindInMap [Steps, !Ref Step, OnOurs]
-                Resource: "*"
-                Condition: {"Null": {aws:ResourceTag/vpcward:id: "false"}}
+  DeleteGuardDutysEndpoint:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: GuardDuty
+      Roles: [!Ref DeleteEndpointsRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ec2:DeleteVpcEndpoints
+            Resource: "*"
+            Condition: {StringEquals: {aws:ResourceTag/GuardDutyManaged: "true"}}
 
   ListOurKinds:
     Type: AWS::IAM::ManagedPolicy
@@ -214,7 +328,10 @@ Resources:
         Statement:
           - Effect: Allow
             Action: [ec2:DescribeVpcs, ec2:DescribeInternetGateways, ec2:DescribeSubnets,
-                     ec2:DescribeRouteTables, ec2:DescribeAddresses, ec2:DescribeNatGateways]
+                     ec2:DescribeRouteTables, ec2:DescribeAddresses, ec2:DescribeNatGateways,
+                     ec2:DescribeEgressOnlyInternetGateways, ec2:DescribeSecurityGroups,
+                     ec2:DescribeSecurityGroupRules, ec2:DescribeVpcEndpoints,
+                     elasticfilesystem:DescribeMountTargets]
             Resource: "*"
 
   Survey:
@@ -222,16 +339,17 @@ Resources:
     Properties:
       Description: Find everything that is in a VPC or tied to it.
       Roles: [!Ref BeginUpRole, !Ref BeginDownRole, !Ref TerminateInstancesRole, !Ref DeleteNatGatewayRole,
-              !Ref ReleaseAddressRole,
-              !Ref DeleteLoadBalancersRole, !Ref DeleteEndpointsRole, !Ref DrainInterfacesRole,
+              !Ref ReleaseAddressRole, !Ref DeleteLoadBalancersRole, !Ref DeleteEndpointsRole,
+              !Ref DeleteMountTargetsRole, !Ref DrainInterfacesRole, !Ref RevokeRulesRole,
               !Ref DeleteSecurityGroupsRole, !Ref DeleteSubnetsRole, !Ref DeleteRouteTablesRole,
-              !Ref DeleteInternetGatewayRole, !Ref DeleteVpcRole]
+              !Ref DeleteEgressGatewayRole, !Ref DisassociateRangesRole, !Ref DeleteInternetGatewayRole,
+              !Ref DeleteVpcRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
             Action: [ec2:DescribeVpcs, ec2:DescribeInternetGateways, ec2:DescribeSubnets,
-                     ec2:DescribeRouteTables, ec2:DescribeAddresses, ec2:DescribeNatGateways,
+                     ec2:DescribeRouteTables, ec2:DescribeNatGateways,
                      ec2:DescribeNetworkInterfaces, ec2:DescribeInstances, ec2:DescribeVpcEndpoints,
                      ec2:DescribeSecurityGroups, ec2:DescribeSecurityGroupRules, ec2:DescribeNetworkAcls,
                      ec2:DescribeTransitGatewayVpcAttachments, ec2:DescribeVpcPeeringConnections,
@@ -241,6 +359,19 @@ Resources:
                      elasticloadbalancing:DescribeTargetGroups, elasticloadbalancing:DescribeTags,
                      autoscaling:DescribeAutoScalingGroups, lambda:ListFunctions]
             Resource: "*"
+
+  ReachTargets:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasTargets
+    Properties:
+      Description: Assume the role in the target accounts, and in no other.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Resource: !Sub arn:${AWS::Partition}:iam::*:role/${TargetRoleName}
+            Condition: {StringEquals: {aws:ResourceAccount: !Split [",", !Ref TargetAccounts]}}
 
   WatchRuns:
     Type: AWS::IAM::ManagedPolicy
@@ -270,14 +401,23 @@ Resources:
       DefinitionSubstitutions:
         BeginUp: !Ref BeginUp.Version
         CreateVpc: !Ref CreateVpc.Version
+        AssociateRanges: !Ref AssociateRanges.Version
         CreateInternetGateway: !Ref CreateInternetGateway.Version
+        CreateEgressGateway: !Ref CreateEgressGateway.Version
         CreateSubnets: !Ref CreateSubnets.Version
         AllocateAddress: !Ref AllocateAddress.Version
+        CreateSecurityGroups: !Ref CreateSecurityGroups.Version
+        AuthorizeRules: !Ref AuthorizeRules.Version
         CreateNatGateway: !Ref CreateNatGateway.Version
         CreateRouteTables: !Ref CreateRouteTables.Version
+        AssociateSubnets: !Ref AssociateSubnets.Version
         PollNatGateway: !Ref PollNatGateway.Version
         CreateRoute: !Ref CreateRoute.Version
+        AddRoutes: !Ref AddRoutes.Version
+        CreateEndpoints: !Ref CreateEndpoints.Version
+        CreateMountTargets: !Ref CreateMountTargets.Version
         VerifyUp: !Ref VerifyUp.Version
+        Trim: !Ref Trim.Version
         Prune: !Ref Prune.Version
         ReleaseUnusedAddresses: !Ref ReleaseUnusedAddresses.Version
         Finish: !Ref Finish.Version
@@ -301,10 +441,14 @@ Resources:
         ReleaseAddress: !Ref ReleaseAddress.Version
         DeleteLoadBalancers: !Ref DeleteLoadBalancers.Version
         DeleteEndpoints: !Ref DeleteEndpoints.Version
+        DeleteMountTargets: !Ref DeleteMountTargets.Version
         DrainInterfaces: !Ref DrainInterfaces.Version
+        RevokeRules: !Ref RevokeRules.Version
         DeleteSecurityGroups: !Ref DeleteSecurityGroups.Version
         DeleteSubnets: !Ref DeleteSubnets.Version
         DeleteRouteTables: !Ref DeleteRouteTables.Version
+        DeleteEgressGateway: !Ref DeleteEgressGateway.Version
+        DisassociateRanges: !Ref DisassociateRanges.Version
         DeleteInternetGateway: !Ref DeleteInternetGateway.Version
         DeleteVpc: !Ref DeleteVpc.Version
         VerifyDown: !Ref VerifyDown.Version

@@ -2,8 +2,6 @@
 //!
 //! `bench/run` installs and builds what this needs, and is the way to start it.
 
-#![allow(clippy::doc_markdown, reason = "OpenTofu is a name, not code")]
-
 mod lambda;
 mod network;
 mod process;

@@ -4,11 +4,13 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use vpcward_cloud::{Aws, Query};
+use vpcward_cloud::{Aws, Cloud, Query};
 use vpcward_ledger::Ledger;
 use vpcward_model::{
-    Error, Kind, Name, NetworkId, Region,
-    record::{Run, State},
+    Error, Kind, Name, NetworkId, Slot,
+    blocker::{check_borrowers, neighbours},
+    record::{Network, Run, State},
+    survey::Survey,
     tags,
 };
 
@@ -44,11 +46,33 @@ impl Context {
         Ok(state.run.ended_at.is_none() && self.engine.is_running(&state.run).await?)
     }
 
+    /// The services where a network stands. Credentials for any other account are refused.
+    pub async fn reach(&self, network: &Network) -> Result<Cloud, Error> {
+        let cloud = self.aws.at(Some(&network.account), &network.region).await?;
+        network.check_account(&cloud.account().await?)?;
+        Ok(cloud)
+    }
+
+    /// Refuses to empty `slots` while another network in the surveyed VPC has borrowed from them.
+    pub async fn refuse_lent(
+        &self,
+        state: &State,
+        slots: &[Slot],
+        survey: &Survey,
+    ) -> Result<(), Error> {
+        let mut others = Vec::new();
+        for id in neighbours(state, survey) {
+            others.extend(self.ledger.by_id(&id).await?.map(|seen| seen.state));
+        }
+        check_borrowers(state, slots, &others)
+    }
+
     /// The ledger can be lost. Before a name is taken to be free, AWS is asked too.
-    pub async fn refuse_unrecorded(&self, name: &Name, region: &Region) -> Result<(), Error> {
-        let cloud = self.aws.region(region);
-        // Everything else is inside a VPC.
-        let kinds = [Kind::Vpc, Kind::InternetGateway, Kind::Address];
+    pub async fn refuse_unrecorded(&self, cloud: &Cloud, name: &Name) -> Result<(), Error> {
+        let region = cloud.region();
+        // Everything else comes after one of these, even in a borrowed VPC.
+        let kinds =
+            [Kind::Vpc, Kind::InternetGateway, Kind::Address, Kind::Subnet, Kind::SecurityGroup];
         let tagged = cloud.list_all(&kinds, Query::Tag(tags::NETWORK, name.as_str())).await?;
         let mut asked = BTreeSet::new();
         for resource in &tagged {

@@ -4,7 +4,7 @@ use std::{fmt::Display, ops::Range};
 
 use futures::{FutureExt, future::join_all};
 use vpcward_cloud::{Class, CloudError};
-use vpcward_model::Error;
+use vpcward_model::{Error, listing};
 
 pub(crate) type Flow<T> = Result<T, Halt>;
 
@@ -24,31 +24,45 @@ pub(crate) struct Wait {
     pub(crate) why: String,
     /// The seconds within which the thing usually happens, if that is known.
     pub(crate) usually: Range<u32>,
-    /// AWS refused a call because something still uses the resource.
-    pub(crate) is_in_use: bool,
+    /// How AWS refused a call, if that is the reason.
+    pub(crate) refusal: Option<Class>,
 }
 
 impl Wait {
     /// How long to pause after waiting for `elapsed` seconds: seldom while it is too early, often
-    /// while the thing is due, and ever more seldom once it is late.
+    /// while the thing is due, and once it is late ever more seldom, up to 1, 5 and 15 minutes.
     pub(crate) fn pause(&self, elapsed: u32) -> u32 {
         if elapsed < self.usually.start {
             (self.usually.start - elapsed).min(30)
         } else if self.usually.contains(&elapsed) {
             4
         } else {
-            (elapsed / 4).clamp(1, 60)
+            match elapsed / 60 {
+                ..15 => (elapsed / 4).clamp(1, 60),
+                15..60 => 5 * 60,
+                _ => 15 * 60,
+            }
         }
     }
 }
 
 impl Halt {
+    /// Whether AWS refused a call because something still uses the resource.
+    pub(crate) fn is_in_use(&self) -> bool {
+        matches!(self, Self::Wait(wait) if wait.refusal == Some(Class::InUse))
+    }
+
     pub(crate) fn wait(why: impl Into<String>) -> Self {
         Self::wait_for(0..0, why)
     }
 
     pub(crate) fn wait_for(usually: Range<u32>, why: impl Into<String>) -> Self {
-        Self::Wait(Wait { why: why.into(), usually, is_in_use: false })
+        Self::Wait(Wait { why: why.into(), usually, refusal: None })
+    }
+
+    /// Skips work that builds on an empty slot.
+    pub(crate) fn lacking(slot: impl Display) -> Self {
+        Self::Skip(format!("skipped: there is no {slot}"))
     }
 
     /// Says what the halt is about.
@@ -63,9 +77,11 @@ impl Halt {
 
     fn urgency(&self) -> u8 {
         match self {
-            Self::Error(_) => 4,
-            Self::Back(_) => 3,
-            Self::Wait(wait) => 1 + u8::from(wait.is_in_use),
+            Self::Error(_) => 5,
+            Self::Back(_) => 4,
+            Self::Wait(wait) => {
+                1 + u8::from(wait.refusal.is_some()) + u8::from(wait.refusal == Some(Class::InUse))
+            }
             Self::Skip(_) => 0,
         }
     }
@@ -88,8 +104,11 @@ impl From<CloudError> for Halt {
             Class::InUse => "still in use",
             _ => return Self::Error(error.into()),
         };
-        let is_in_use = error.class == Class::InUse;
-        Self::Wait(Wait { why: format!("{meaning} ({error})"), usually: 0..0, is_in_use })
+        Self::Wait(Wait {
+            why: format!("{meaning} ({error})"),
+            usually: 0..0,
+            refusal: Some(error.class),
+        })
     }
 }
 
@@ -98,19 +117,27 @@ pub(crate) fn all<T, F>(jobs: impl IntoIterator<Item = F>) -> impl Future<Output
 where
     F: Future<Output = Flow<T>>,
 {
-    join_all(jobs).map(|results| {
-        let (mut values, mut halts) = (Vec::new(), Vec::new());
-        for result in results {
-            match result {
-                Ok(value) => values.push(value),
-                Err(halt) => halts.push(halt),
-            }
+    join_all(jobs).map(worst)
+}
+
+/// All values, or the worst halt.
+pub(crate) fn worst<T>(results: impl IntoIterator<Item = Flow<T>>) -> Flow<Vec<T>> {
+    let (mut values, mut halts) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(halt) => halts.push(halt),
         }
-        halts.into_iter().rev().max_by_key(Halt::urgency).map_or(Ok(values), Err)
-    })
+    }
+    halts.into_iter().rev().max_by_key(Halt::urgency).map_or(Ok(values), Err)
 }
 
 /// Takes "not found" from a call that removes something as that thing having gone.
 pub(crate) fn or_gone(result: Result<(), CloudError>) -> Result<(), CloudError> {
     result.or_else(|error| if error.class == Class::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// One report from the reports of several parts of a step, some of which had nothing to do.
+pub(crate) fn joined(messages: impl IntoIterator<Item = String>) -> String {
+    listing(messages.into_iter().filter(|message| !message.is_empty()))
 }

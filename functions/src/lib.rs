@@ -7,8 +7,10 @@
 mod context;
 mod executions;
 mod flow;
+mod observe;
 mod opening;
 mod payload;
+mod planning;
 mod protocol;
 mod run;
 mod step;
@@ -16,5 +18,7 @@ mod steps;
 
 pub use context::{Clock, Context, Engine};
 pub use executions::Executions;
+pub use observe::observe;
 pub use payload::{Outcome, Report};
+pub use planning::Proposal;
 pub use step::Step;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
 use serde_json::Value;
 use tracing_subscriber::EnvFilter;
-use vpcward_cloud::Aws;
+use vpcward_cloud::{Aws, Targets};
 use vpcward_functions::{Context, Executions, Step};
 use vpcward_ledger::{DynamoStore, Ledger};
 
@@ -27,7 +27,7 @@ async fn main() -> Result<(), lambda_runtime::Error> {
 
     let config = aws_config::load_from_env().await;
     let context = &Context {
-        aws: Aws::new(&config),
+        aws: Aws::new(&config).reaching(Targets::from_env()?),
         ledger: Ledger::new(Arc::new(DynamoStore::new(&config, variable("VPCWARD_TABLE")?))),
         engine: Arc::new(Executions::new(&config)),
         clock: Arc::new(Timestamp::now),

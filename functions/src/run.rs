@@ -43,7 +43,7 @@ impl<'a> Run<'a> {
         span.record("network", state.network.spec.name.as_str());
         span.record("id", state.network.id.as_str());
         span.record("run", state.run.id.as_str());
-        let cloud = context.aws.region(&state.network.region);
+        let cloud = context.aws.at(Some(&state.network.account), &state.network.region).await?;
         Ok(Self {
             context,
             input,
@@ -70,7 +70,12 @@ impl<'a> Run<'a> {
 
     /// The resource in a slot that this step builds on.
     pub(crate) fn require(&self, slot: &Slot) -> Flow<&ResourceId> {
-        self.state.resource(slot).ok_or_else(|| Halt::Skip(format!("skipped: there is no {slot}")))
+        self.state.resource(slot).ok_or_else(|| Halt::lacking(slot))
+    }
+
+    /// Whether somebody else's resource fills this slot.
+    pub(crate) fn is_borrowed(&self, slot: &Slot) -> bool {
+        self.plan().borrowed.contains_key(slot)
     }
 
     /// Every slot of one kind that the ledger knows.

@@ -24,14 +24,23 @@ use crate::{
 pub enum Step {
     BeginUp,
     CreateVpc,
+    AssociateRanges,
     CreateInternetGateway,
+    CreateEgressGateway,
     CreateSubnets,
     AllocateAddress,
+    CreateSecurityGroups,
+    AuthorizeRules,
     CreateNatGateway,
     CreateRouteTables,
+    AssociateSubnets,
     PollNatGateway,
     CreateRoute,
+    AddRoutes,
+    CreateEndpoints,
+    CreateMountTargets,
     VerifyUp,
+    Trim,
     Prune,
     ReleaseUnusedAddresses,
 
@@ -42,10 +51,14 @@ pub enum Step {
     ReleaseAddress,
     DeleteLoadBalancers,
     DeleteEndpoints,
+    DeleteMountTargets,
     DrainInterfaces,
+    RevokeRules,
     DeleteSecurityGroups,
     DeleteSubnets,
     DeleteRouteTables,
+    DeleteEgressGateway,
+    DisassociateRanges,
     DeleteInternetGateway,
     DeleteVpc,
     VerifyDown,
@@ -114,7 +127,9 @@ impl Step {
                         format!("{self} waited {minutes} minutes in vain: {}", wait.why),
                     ));
                 }
-                let seconds = wait.pause(elapsed.as_secs().try_into().unwrap_or_default());
+                let seconds =
+                    |span: SignedDuration| u32::try_from(span.as_secs()).unwrap_or_default();
+                let seconds = wait.pause(seconds(elapsed)).min(seconds(patience - elapsed) + 1);
                 (Outcome::Wait, wait.why, seconds, Value::Null)
             }
         };
@@ -135,14 +150,23 @@ impl Step {
     async fn work(self, run: &Run<'_>) -> Flow<String> {
         match self {
             Self::CreateVpc => steps::create_vpc::run(run).await,
+            Self::AssociateRanges => steps::associate_ranges::run(run).await,
             Self::CreateInternetGateway => steps::create_internet_gateway::run(run).await,
+            Self::CreateEgressGateway => steps::create_egress_gateway::run(run).await,
             Self::CreateSubnets => steps::create_subnets::run(run).await,
             Self::AllocateAddress => steps::allocate_address::run(run).await,
+            Self::CreateSecurityGroups => steps::create_security_groups::run(run).await,
+            Self::AuthorizeRules => steps::authorize_rules::run(run).await,
             Self::CreateNatGateway => steps::create_nat_gateway::run(run).await,
             Self::CreateRouteTables => steps::create_route_tables::run(run).await,
+            Self::AssociateSubnets => steps::associate_subnets::run(run).await,
             Self::PollNatGateway => steps::poll_nat_gateway::run(run).await,
             Self::CreateRoute => steps::create_route::run(run).await,
+            Self::AddRoutes => steps::add_routes::run(run).await,
+            Self::CreateEndpoints => steps::create_endpoints::run(run).await,
+            Self::CreateMountTargets => steps::create_mount_targets::run(run).await,
             Self::VerifyUp => steps::verify_up::run(run).await,
+            Self::Trim => Box::pin(steps::trim::run(run)).await,
             Self::Prune => steps::prune::run(run).await,
             Self::ReleaseUnusedAddresses => steps::release_unused_addresses::run(run).await,
             Self::SettleIntents => steps::settle_intents::run(run).await,
@@ -151,10 +175,14 @@ impl Step {
             Self::ReleaseAddress => steps::release_address::run(run).await,
             Self::DeleteLoadBalancers => steps::delete_load_balancers::run(run).await,
             Self::DeleteEndpoints => steps::delete_endpoints::run(run).await,
+            Self::DeleteMountTargets => steps::delete_mount_targets::run(run).await,
             Self::DrainInterfaces => steps::drain_interfaces::run(run).await,
+            Self::RevokeRules => steps::revoke_rules::run(run).await,
             Self::DeleteSecurityGroups => steps::delete_security_groups::run(run).await,
             Self::DeleteSubnets => steps::delete_subnets::run(run).await,
             Self::DeleteRouteTables => steps::delete_route_tables::run(run).await,
+            Self::DeleteEgressGateway => steps::delete_egress_gateway::run(run).await,
+            Self::DisassociateRanges => steps::disassociate_ranges::run(run).await,
             Self::DeleteInternetGateway => steps::delete_internet_gateway::run(run).await,
             Self::DeleteVpc => steps::delete_vpc::run(run).await,
             Self::VerifyDown => steps::verify_down::run(run).await,
@@ -173,15 +201,21 @@ impl Step {
             Self::TerminateInstances
             | Self::DeleteLoadBalancers
             | Self::DeleteEndpoints
+            | Self::DeleteMountTargets
             | Self::DrainInterfaces
             | Self::DeleteSecurityGroups => (90, ErrorKind::Blocked),
             Self::ReleaseAddress
             | Self::DeleteSubnets
             | Self::DeleteRouteTables
+            | Self::DisassociateRanges
             | Self::DeleteInternetGateway
             | Self::DeleteVpc
             | Self::Prune => (20, ErrorKind::Blocked),
-
+            // A person may have to accept the attachment, or the endpoint.
+            Self::AddRoutes => (120, ErrorKind::Blocked),
+            Self::CreateEndpoints | Self::CreateMountTargets | Self::PollNatGateway => {
+                (120, ErrorKind::Failed)
+            }
             _ => (20, ErrorKind::Failed),
         };
         (SignedDuration::from_mins(minutes), kind)

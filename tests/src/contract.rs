@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use vpcward_ledger::{Item, Key, Ledger, Store, StoreError, Write};
 use vpcward_model::{
     ErrorKind, NetworkId, RunId, Slot,
-    plan::{Plan, Zone},
+    plan::{Plan, Site, Zone},
     record::{Action, Attempt, Network, Phase, Place, Run, SlotRecord},
     resource::Blueprint,
     spec::Spec,
@@ -103,7 +103,7 @@ fn network(name: &str) -> Network {
         is_regular: true,
         is_available: true,
     };
-    let plan = Plan::new(&spec, &[zone], None).unwrap();
+    let plan = Plan::new(&spec, &Site::bare(&[zone]), None).unwrap();
     let place = Place {
         id: NetworkId::generate(),
         ledger: "ledger".into(),

@@ -1,6 +1,4 @@
 //! A simulated account with a ledger and a runner, on tokio's paused clock.
-//!
-//! The checks here read the simulator's own state and call log, never the ledger.
 
 use std::{
     sync::{Arc, Mutex},
@@ -14,17 +12,22 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
-use vpcward_cloud::Aws;
-use vpcward_functions::{Clock, Report, Step};
+use vpcward_cloud::{Aws, Targets};
+use vpcward_functions::{Clock, Context, Report, Step};
 use vpcward_ledger::Ledger;
 use vpcward_local::{Locks, Machine, Runner};
-use vpcward_model::{Error, outputs::Outputs, receipt::Receipt, record::State, spec::Role};
-use vpcward_sim::{Call, Egress, Item, Kind, Settings, Simulator, StagedCluster, Staging};
+use vpcward_model::{
+    Error, ResourceId, outputs::Outputs, receipt::Receipt, record::State, spec::Spec,
+};
+use vpcward_sim::{Call, Item, Kind, Settings, Simulator, StagedCluster, Staging};
 
 use crate::FaultyStore;
 
 /// The region of whatever names none.
 pub const REGION: &str = "eu-west-1";
+
+/// The account that the runner may reach, if it has the role `vpcward-target` with the id `secret`.
+pub const TARGET: &str = "210987654321";
 
 /// A simulated account with a ledger and a runner.
 pub struct World {
@@ -32,6 +35,8 @@ pub struct World {
     pub sim: Simulator,
     /// What holds the ledger.
     pub store: Arc<FaultyStore>,
+    /// What the account held before any network was built, and must hold unchanged at the end.
+    pub(crate) furniture: Vec<Item>,
     runner: Runner,
     reports: Arc<Mutex<Vec<Report>>>,
     _locks: TempDir,
@@ -54,10 +59,24 @@ impl World {
         Self::on(Simulator::new(settings, Arc::clone(&clock)), Arc::default(), clock)
     }
 
+    /// An account that has what the examples borrow, and room in its quotas.
+    pub fn furnished() -> Self {
+        let world = Self::with(|settings| settings.quotas.addresses = 20);
+        world.sim.furnish(REGION).unwrap();
+        world.as_it_stands()
+    }
+
+    /// Takes all that the account holds now for somebody else's.
+    #[must_use]
+    pub fn as_it_stands(self) -> Self {
+        Self { furniture: self.sim.inventory(), ..self }
+    }
+
     /// The same account, seen through an empty ledger.
     #[must_use]
     pub fn with_another_ledger(&self) -> Self {
-        Self::on(self.sim.clone(), Arc::default(), Arc::clone(&self.runner.context().clock))
+        let other = Self::on(self.sim.clone(), Arc::default(), Arc::clone(&self.context().clock));
+        Self { furniture: self.furniture.clone(), ..other }
     }
 
     /// The same account and ledger, with nothing remembered in memory.
@@ -71,6 +90,7 @@ impl World {
     }
 
     fn on(sim: Simulator, store: Arc<FaultyStore>, clock: Clock) -> Self {
+        crate::usage::record();
         let config = SdkConfig::builder()
             .behavior_version(BehaviorVersion::latest())
             .region(Region::new(REGION))
@@ -82,12 +102,42 @@ impl World {
             .build();
         let locks = tempfile::tempdir().unwrap();
         let runner = Runner::new(
-            Aws::new(&config),
+            Aws::new(&config).reaching(Targets::new(TARGET, "vpcward-target", "secret").unwrap()),
             Ledger::new(store.clone()),
             Locks::new(locks.path()),
             clock,
         );
-        Self { sim, store, runner, reports: Arc::default(), _locks: locks }
+        Self { sim, store, furniture: Vec::new(), runner, reports: Arc::default(), _locks: locks }
+    }
+
+    /// What the steps work with.
+    pub fn context(&self) -> &Context {
+        self.runner.context()
+    }
+
+    /// Runs `up` as the CLI does once its user has confirmed the removals.
+    pub async fn change(&self, mut spec: Value) -> Result<Outputs, Error> {
+        let parsed = Spec::from_json(&spec)?;
+        if let Some(state) =
+            self.state(parsed.name.as_str()).await.filter(|s| !s.network.phase.is_over())
+        {
+            spec["allowRemove"] =
+                json!(self.context().propose(parsed, Some(&state)).await?.removals);
+        }
+        self.up(spec).await
+    }
+
+    /// What `check` finds, as `slot reason`, once reads have caught up.
+    pub async fn drift(&self, name: &str) -> Vec<String> {
+        sleep(Duration::from_secs(10)).await;
+        let findings = self.context().drift(&self.state(name).await.unwrap()).await.unwrap();
+        findings.iter().map(|finding| format!("{} {}", finding.slot, finding.reason)).collect()
+    }
+
+    /// One resource as it truly is.
+    pub fn item(&self, id: &ResourceId) -> Item {
+        let found = self.sim.inventory().into_iter().find(|item| item.id == id.as_str());
+        found.unwrap_or_else(|| panic!("there is no {id}"))
     }
 
     /// The virtual time.
@@ -191,44 +241,5 @@ impl World {
     /// Creates something as a person in the console would, and returns its id.
     pub fn create(&self, action: &str, params: &[(&str, &str)]) -> String {
         self.sim.create(REGION, action, params).unwrap()
-    }
-
-    /// Traffic from every subnet takes the path that `outputs` claims, and no call was careless.
-    pub fn assert_works(&self, outputs: &Outputs) {
-        for subnet in &outputs.subnets {
-            let own = outputs.nat_gateways.iter().find(|nat| nat.zone_id == subnet.zone_id);
-            let expected = match (subnet.role, own.or(outputs.nat_gateways.first())) {
-                (Role::Public, _) => Egress::Internet,
-                (Role::Private, None) => Egress::None,
-                (Role::Private, Some(nat)) => Egress::Nat {
-                    gateway: nat.id.to_string(),
-                    zone_id: nat.zone_id.to_string(),
-                    public_ip: nat.public_ip.clone(),
-                },
-            };
-            assert_eq!(self.sim.egress(subnet.id.as_str()), expected, "{}", subnet.name);
-        }
-        assert_eq!(self.sim.violations(), []);
-    }
-
-    /// The account holds the resources in `outputs`, and no others that vpcward can make.
-    pub fn assert_holds_exactly(&self, outputs: &Outputs) {
-        let subnets = outputs.subnets.iter().flat_map(|s| [&s.id, &s.route_table_id]);
-        let gateways = outputs.nat_gateways.iter().flat_map(|nat| [&nat.id, &nat.allocation_id]);
-        let all =
-            subnets.chain(gateways).chain(&outputs.internet_gateway_id).chain([&outputs.vpc_id]);
-        let expected: std::collections::BTreeSet<String> = all.map(ToString::to_string).collect();
-
-        let items =
-            self.sim.inventory().into_iter().filter(|item| item.kind != Kind::NetworkInterface);
-        assert_eq!(items.map(|item| item.id).collect::<std::collections::BTreeSet<_>>(), expected);
-    }
-
-    /// The account is empty, and stays so while any call that is still under way lands.
-    pub async fn assert_empty(&self) {
-        assert_eq!(self.sim.inventory(), []);
-        sleep(Duration::from_hours(1)).await;
-        assert_eq!(self.sim.inventory(), []);
-        assert_eq!(self.sim.violations(), []);
     }
 }

@@ -3,18 +3,19 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use vpcward_model::{Name, NetworkId, Region, ResourceId};
+use vpcward_model::{Account, Name, NetworkId, Region, ResourceId};
 
 pub(crate) const SANDBOX_PORT: u16 = 4599;
 
 const AFTER_HELP: &str = "\
 Examples:
   vpcward up -f network.yaml --sandbox    Try a spec on the simulator
+  vpcward plan -f network.yaml            See what it would change and cost
   vpcward up -f network.yaml              Build it through the deployed stack
   vpcward down blue --dry-run             See what teardown would do
   vpcward explain vpc-0123456789abcdef0   See why any VPC cannot be deleted
 
-Exit codes: 0 done, 1 failed, 2 bad input, 4 blocked, 5 superseded or still running.";
+Exit codes: 0 done, 1 failed, 2 bad input, 3 drift found, 4 blocked, 5 superseded or still running.";
 
 /// Builds, repairs and tears down the AWS network under a Kubernetes cluster.
 #[derive(Debug, Parser)]
@@ -54,6 +55,11 @@ pub(crate) struct Options {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    /// Show what `up` would add, change, remove and borrow, and the monthly cost. Only reads
+    Plan {
+        #[command(flatten)]
+        file: File,
+    },
     /// Create, update or repair a network
     Up {
         #[command(flatten)]
@@ -75,6 +81,11 @@ pub(crate) enum Command {
         /// Act only if the name still belongs to this network
         #[arg(long, value_name = "ID")]
         network_id: Option<NetworkId>,
+    },
+    /// Report how a network differs from its spec, with exit code 3 if it does. Only reads
+    Check {
+        /// The network's name
+        name: Name,
     },
     /// Show a network's state, its last run and its resources
     Status {
@@ -110,6 +121,9 @@ pub(crate) enum Command {
     Recover {
         /// The value of the vpcward:id tag
         network_id: NetworkId,
+        /// The target account that the network is in
+        #[arg(long)]
+        account: Option<Account>,
     },
     /// Let go of a network without deleting it
     Release {
@@ -145,6 +159,8 @@ pub(crate) enum SandboxCommand {
         #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000))]
         speed: u32,
     },
+    /// Add the things that the examples borrow: a VPC, subnets, addresses, a file system and more
+    Furnish,
     /// Move a simulated Kubernetes cluster into a network: nodes, pods, load balancers and all
     StartCluster {
         /// The network's name

@@ -6,13 +6,20 @@ use aws_config::SdkConfig;
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
-use vpcward_cloud::Aws;
+use vpcward_cloud::{Aws, Targets};
 use vpcward_functions::{Clock, Context};
 use vpcward_ledger::{Ledger, Snapshot};
 use vpcward_local::{Locks, Machine, Runner, SqliteStore};
 use vpcward_model::{Error, Name};
 
-use crate::{args::Options, console, sandbox::Sandbox, stack::Stack};
+use crate::{
+    args::Options,
+    console,
+    sandbox::{Sandbox, TARGET},
+    stack::Stack,
+};
+
+const DEFAULT_STACK: &str = "vpcward";
 
 pub(crate) struct Backend {
     pub(crate) context: Context,
@@ -29,25 +36,53 @@ impl Backend {
     pub(crate) async fn on_aws(options: &Options) -> Result<Self, Error> {
         let config = aws_config(options).await;
         if options.local {
-            return Self::embedded(&options.state.join("local"), &config, Arc::new(Timestamp::now));
+            let aws = Aws::new(&config).reaching(Targets::from_env()?);
+            return Self::embedded(&options.state.join("local"), aws, Arc::new(Timestamp::now));
         }
-        let stack = Stack::find(&config, options.stack.as_deref().unwrap_or("vpcward")).await?;
-        Ok(Self { context: stack.context(&config), engine: Engine::Stack(stack) })
+        let name = options.stack.as_deref().unwrap_or(DEFAULT_STACK);
+        Ok(Self::on_stack(Stack::require(&config, name).await?, &config))
+    }
+
+    /// The same, but with an empty ledger if no stack is named and the usual one is not there.
+    pub(crate) async fn for_planning(options: &Options) -> Result<Self, Error> {
+        if options.local || options.stack.is_some() {
+            return Self::on_aws(options).await;
+        }
+        let config = aws_config(options).await;
+        if let Some(stack) = Stack::find(&config, DEFAULT_STACK).await? {
+            return Ok(Self::on_stack(stack, &config));
+        }
+        console::note(format_args!(
+            "There is no stack {DEFAULT_STACK:?} here, so this is planned as a new network."
+        ));
+        let aws = Aws::new(&config).reaching(Targets::from_env()?);
+        Ok(Self::with(
+            SqliteStore::open(Path::new(":memory:"))?,
+            &options.state,
+            aws,
+            Arc::new(Timestamp::now),
+        ))
     }
 
     pub(crate) fn in_sandbox(sandbox: &Sandbox, options: &Options) -> Result<Self, Error> {
-        Self::embedded(
-            &sandbox.folder,
-            &sandbox.aws_config(options.region.as_ref()),
-            Arc::clone(&sandbox.clock),
-        )
+        let targets = Targets::new(TARGET.0, TARGET.1, TARGET.2)?;
+        let aws = Aws::new(&sandbox.aws_config(options.region.as_ref())).reaching(targets);
+        Self::embedded(&sandbox.folder, aws, Arc::clone(&sandbox.clock))
     }
 
-    fn embedded(folder: &Path, config: &SdkConfig, clock: Clock) -> Result<Self, Error> {
+    fn on_stack(stack: Stack, config: &SdkConfig) -> Self {
+        Self { context: stack.context(config), engine: Engine::Stack(stack) }
+    }
+
+    fn embedded(folder: &Path, aws: Aws, clock: Clock) -> Result<Self, Error> {
         make_folder(folder)?;
-        let ledger = Ledger::new(Arc::new(SqliteStore::open(&folder.join("ledger.sqlite"))?));
-        let runner = Runner::new(Aws::new(config), ledger, Locks::new(folder.join("runs")), clock);
-        Ok(Self { context: runner.context().clone(), engine: Engine::Embedded(Box::new(runner)) })
+        Ok(Self::with(SqliteStore::open(&folder.join("ledger.sqlite"))?, folder, aws, clock))
+    }
+
+    fn with(store: SqliteStore, folder: &Path, aws: Aws, clock: Clock) -> Self {
+        let runner =
+            Runner::new(aws, Ledger::new(Arc::new(store)), Locks::new(folder.join("runs")), clock);
+        Self { context: runner.context().clone(), engine: Engine::Embedded(Box::new(runner)) }
     }
 
     /// Runs a machine to its end, and shows its progress.

@@ -18,15 +18,16 @@ use crate::render::Explanation;
 
 /// Why a command did not succeed.
 #[derive(Debug)]
-pub(crate) struct Failure {
-    pub(crate) error: Error,
-    /// For a teardown that is blocked.
-    pub(crate) explanation: Option<Box<Explanation>>,
+pub(crate) enum Failure {
+    /// The explanation is for a teardown that is blocked.
+    Error { error: Error, explanation: Option<Box<Explanation>> },
+    /// `check` has printed its findings.
+    Drift,
 }
 
 impl<E: Into<Error>> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self { error: error.into(), explanation: None }
+        Self::Error { error: error.into(), explanation: None }
     }
 }
 
@@ -60,7 +61,8 @@ impl Console {
         }
     }
 
-    pub(crate) fn fail(self, Failure { error, explanation }: &Failure) -> ExitCode {
+    pub(crate) fn fail(self, failure: &Failure) -> ExitCode {
+        let Failure::Error { error, explanation } = failure else { return ExitCode::from(3) };
         if self.json {
             let mut document = explanation.as_ref().map_or_else(|| json!({}), |e| json!(e));
             document["error"] = json!(error);

@@ -19,6 +19,10 @@ use vpcward_sim::{Settings, Simulator};
 
 use crate::backend::make_folder;
 
+pub(crate) const DEFAULT_REGION: &str = "us-east-1";
+/// The sandbox's target account, its role and the external id.
+pub(crate) const TARGET: (&str, &str, &str) = ("210987654321", "vpcward-target", "sandbox");
+
 pub(crate) struct Sandbox {
     pub(crate) folder: PathBuf,
     pub(crate) simulator: Simulator,
@@ -64,7 +68,9 @@ impl Sandbox {
         let credentials = Credentials::new("sandbox", "sandbox", None, None, "sandbox");
         SdkConfig::builder()
             .behavior_version(BehaviorVersion::latest())
-            .region(aws_config::Region::new(region.map_or("us-east-1", Region::as_str).to_owned()))
+            .region(aws_config::Region::new(
+                region.map_or(DEFAULT_REGION, Region::as_str).to_owned(),
+            ))
             .credentials_provider(SharedCredentialsProvider::new(credentials))
             .sleep_impl(TokioSleep::new())
             .http_client(self.simulator.http_client())

@@ -7,7 +7,7 @@ use aws_sdk_cloudformation::error::ProvideErrorMetadata;
 use aws_sdk_sfn::types::ExecutionStatus;
 use jiff::Timestamp;
 use serde_json::Value;
-use vpcward_cloud::{Aws, Class, CloudError};
+use vpcward_cloud::{Aws, Class, CloudError, Targets};
 use vpcward_functions::{Context, Executions, Report};
 use vpcward_ledger::{DynamoStore, Ledger};
 use vpcward_local::{Machine, Progress};
@@ -16,29 +16,48 @@ use vpcward_model::{Error, Name, RunId, timing::CONSISTENCY};
 use crate::console::note;
 
 const POLL: Duration = Duration::from_secs(1);
+const ELSEWHERE: &str = "or run without a stack: --local works on AWS, --sandbox on the simulator";
 
 pub(crate) struct Stack {
     sfn: aws_sdk_sfn::Client,
     up: String,
     down: String,
     table: String,
+    targets: Option<Targets>,
 }
 
 impl Stack {
-    pub(crate) async fn find(config: &SdkConfig, name: &str) -> Result<Self, Error> {
-        let elsewhere = "or run without a stack: --local works on AWS, --sandbox on the simulator";
-        let Some(region) = config.region() else {
-            return Err(Error::invalid(format!(
-                "no region is set; give --region or set AWS_REGION, {elsewhere}"
-            )));
-        };
+    pub(crate) async fn require(config: &SdkConfig, name: &str) -> Result<Self, Error> {
+        Self::find(config, name).await?.ok_or_else(|| {
+            let region = config.region().map_or("", AsRef::as_ref);
+            Error::invalid(format!(
+                "there is no stack {name:?} in {region}; deploy it with infra/deploy, name another \
+                 with --stack, {ELSEWHERE}"
+            ))
+        })
+    }
+
+    pub(crate) async fn find(config: &SdkConfig, name: &str) -> Result<Option<Self>, Error> {
+        if config.region().is_none() {
+            let message = format!("no region is set; give --region or set AWS_REGION, {ELSEWHERE}");
+            return Err(Error::invalid(message));
+        }
         let call = aws_sdk_cloudformation::Client::new(config).describe_stacks().stack_name(name);
-        let reply = call.send().await.map_err(|error| match error.code() {
-            Some("ValidationError") => Error::invalid(format!(
-                "there is no stack {name:?} in {region}; deploy it with infra/deploy, name another with --stack, {elsewhere}"
-            )),
-            _ => CloudError::new("cloudformation:DescribeStacks", &error).into(),
-        })?;
+        let reply = match call.send().await {
+            Ok(reply) => reply,
+            Err(error) if error.code() == Some("ValidationError") => return Ok(None),
+            Err(error) => {
+                return Err(CloudError::new("cloudformation:DescribeStacks", &error).into());
+            }
+        };
+        let parameter = |key: &str| {
+            let mut all = reply.stacks().iter().flat_map(|stack| stack.parameters());
+            all.find(|p| p.parameter_key() == Some(key))
+                .and_then(|p| p.parameter_value())
+                .unwrap_or_default()
+        };
+        let [accounts, role, external_id] =
+            ["TargetAccounts", "TargetRoleName", "ExternalId"].map(parameter);
         let output = |key: &str| {
             let mut outputs = reply.stacks().iter().flat_map(|stack| stack.outputs());
             let value = outputs
@@ -48,17 +67,18 @@ impl Stack {
                 Error::invalid(format!("the stack {name:?} has no output {key}: it is not vpcward's, or is not fully deployed"))
             })
         };
-        Ok(Self {
+        Ok(Some(Self {
+            targets: Targets::new(accounts, role, external_id)?,
             sfn: aws_sdk_sfn::Client::new(config),
             up: output("UpStateMachineArn")?,
             down: output("DownStateMachineArn")?,
             table: output("LedgerTable")?,
-        })
+        }))
     }
 
     pub(crate) fn context(&self, config: &SdkConfig) -> Context {
         Context {
-            aws: Aws::new(config),
+            aws: Aws::new(config).reaching(self.targets.clone()),
             ledger: Ledger::new(Arc::new(DynamoStore::new(config, &self.table))),
             engine: Arc::new(Executions::new(config)),
             clock: Arc::new(Timestamp::now),

@@ -28,10 +28,7 @@ impl Cloud {
 
     pub(crate) async fn list_addresses(&self, query: Query<'_>) -> Result<Vec<Resource>> {
         const ACTION: &str = "ec2:DescribeAddresses";
-        if matches!(query, Query::Vpc(_)) {
-            return Ok(Vec::new());
-        }
-        let call = self.ec2.describe_addresses().filters(query.filter("allocation-id", ""));
+        let call = self.ec2.describe_addresses().set_filters(query.filters("allocation-id", ""));
         read_all(ACTION, call.send().await.during(ACTION)?.addresses(), read)
     }
 

@@ -94,16 +94,24 @@ fn classify(action: &str, code: &str, status: u16) -> Class {
         _ if status >= 500 => Class::Unknown,
         // This is how EC2 says that a NAT gateway still holds the address.
         "AuthFailure" if action == "ec2:ReleaseAddress" => Class::InUse,
-        "DependencyViolation" | "IncorrectState" | "ResourceInUse" => Class::InUse,
+        "DependencyViolation"
+        | "IncorrectState"
+        | "IncorrectMountTargetState"
+        | "ResourceInUse" => Class::InUse,
         "InvalidParameterValue" if action == "ec2:DeleteNetworkInterface" => Class::InUse,
         // A route that has just gone, or a gateway whose attachment has not got round yet.
         "InvalidParameterValue" | "InvalidParameterException" if action.ends_with("Route") => {
             Class::NotFound
         }
-        "InvalidSubnet" | "Gateway.NotAttached" => Class::NotFound,
+        // Planning has seen that the subnet's range is the VPC's, so the range is too new.
+        "InvalidSubnet" | "InvalidSubnet.Range" | "Gateway.NotAttached" => Class::NotFound,
         "RouteAlreadyExists"
         | "Resource.AlreadyAssociated"
         | "InvalidSubnet.Conflict"
+        | "InvalidGroup.Duplicate"
+        | "InvalidPermission.Duplicate"
+        | "MountTargetConflict"
+        | "CidrConflict"
         | "IdempotentParameterMismatch" => Class::Conflict,
         "UnauthorizedOperation"
         | "AuthFailure"
@@ -129,6 +137,10 @@ impl From<CloudError> for Error {
             | Class::Conflict => Self::retryable(error.to_string()),
             Class::Quota => Self::failed(format!(
                 "{error}\nFree some of that quota, or raise it in Service Quotas, and run again."
+            )),
+            Class::Denied if error.action == "sts:AssumeRole" => Self::failed(format!(
+                "{error}\nCheck that infra/target-role.yaml is deployed in that account with the \
+                 same role name and external id, and that it trusts this caller."
             )),
             Class::Denied => Self::failed(format!(
                 "{error}\nSign in as a role that is allowed {}, and run again.",
@@ -186,7 +198,7 @@ mod tests {
             ("ec2:ReleaseAddress", "AuthFailure", 400, Class::InUse),
             ("ec2:CreateNatGateway", "InvalidSubnet", 400, Class::NotFound),
             ("ec2:DeleteNatGateway", "NatGatewayNotFound", 400, Class::NotFound),
-            ("ec2:CreateSubnet", "InvalidSubnet.Range", 400, Class::Rejected),
+            ("ec2:CreateSubnet", "InvalidSubnet.Range", 400, Class::NotFound),
             ("ec2:CreateSubnet", "InvalidParameterValue", 400, Class::Rejected),
             ("eks:DescribeCluster", "ResourceNotFoundException", 404, Class::NotFound),
         ];

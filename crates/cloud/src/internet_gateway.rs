@@ -25,8 +25,8 @@ impl Cloud {
 
     pub(crate) async fn list_internet_gateways(&self, query: Query<'_>) -> Result<Vec<Resource>> {
         const ACTION: &str = "ec2:DescribeInternetGateways";
-        let filter = query.filter("internet-gateway-id", "attachment.vpc-id");
-        let call = self.ec2.describe_internet_gateways().filters(filter);
+        let filters = query.filters("internet-gateway-id", "attachment.vpc-id");
+        let call = self.ec2.describe_internet_gateways().set_filters(filters);
         let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
         read_all(ACTION, &items, read)
     }

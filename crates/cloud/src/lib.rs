@@ -3,13 +3,22 @@
 //! Each method is one call, or one paged listing, and decides nothing. Listings are narrowed again
 //! on this side, so a filter that AWS applies loosely can never widen what is acted on.
 
+mod accounts;
 mod address;
+mod egress_gateway;
+mod endpoint;
 mod error;
 mod internet_gateway;
+mod mount_target;
 mod nat_gateway;
 mod query;
+mod quota;
+mod range;
 mod resource;
+mod route;
 mod route_table;
+mod rule;
+mod security_group;
 mod subnet;
 mod survey;
 mod tags;
@@ -18,24 +27,27 @@ mod zones;
 
 use std::{sync::Arc, time::Duration};
 
-use aws_config::{SdkConfig, retry::RetryConfig, timeout::TimeoutConfig};
+pub use accounts::Targets;
+use aws_config::{SdkConfig, identity::IdentityCache, retry::RetryConfig, timeout::TimeoutConfig};
+use aws_credential_types::provider::SharedCredentialsProvider;
 pub use error::{Class, CloudError};
 pub use query::Query;
 use tokio::sync::OnceCell;
 use vpcward_model::{Account, Error, Region};
 
-use crate::error::During;
+use crate::{accounts::Sessions, error::During};
 
 type Result<T, E = CloudError> = std::result::Result<T, E>;
 
 /// Short enough that a create has landed or failed well within its intent's settling period.
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// One account, in any region.
+/// The credentials' own account and the target accounts, in any region.
 #[derive(Clone, Debug)]
 pub struct Aws {
     config: SdkConfig,
     account: Arc<OnceCell<Account>>,
+    sessions: Option<Arc<Sessions>>,
 }
 
 impl Aws {
@@ -45,7 +57,14 @@ impl Aws {
             .connect_timeout(Duration::from_secs(5))
             .operation_attempt_timeout(ATTEMPT_TIMEOUT);
         let config = config.to_builder().retry_config(RetryConfig::standard());
-        Self { config: config.timeout_config(timeouts.build()).build(), account: Arc::default() }
+        let config = config.timeout_config(timeouts.build()).build();
+        Self { config, account: Arc::default(), sessions: None }
+    }
+
+    /// Lets networks stand in other accounts too.
+    #[must_use]
+    pub fn reaching(self, targets: Option<Targets>) -> Self {
+        Self { sessions: targets.map(|targets| Arc::new(Sessions::new(targets))), ..self }
     }
 
     /// The region that the environment names, for whatever names none itself.
@@ -59,17 +78,29 @@ impl Aws {
             .map_err(|why| Error::invalid(format!("the environment's region is {region:?}: {why}")))
     }
 
-    /// The account's services in `region`.
+    /// The services of the credentials' own account in `region`.
     pub fn region(&self, region: &Region) -> Cloud {
-        let config = self.config.to_builder().region(aws_config::Region::new(region.to_string()));
-        let config = config.build();
-        let single_shot = config.to_builder().retry_config(RetryConfig::disabled()).build();
-        Cloud {
-            ec2: aws_sdk_ec2::Client::new(&config),
-            ec2_once: aws_sdk_ec2::Client::new(&single_shot),
-            config,
-            account: Arc::clone(&self.account),
+        Cloud::new(&self.config, region, Arc::clone(&self.account))
+    }
+
+    /// The services of `account`, if it is a target. For any other account this gives the
+    /// credentials' own, so whoever starts work must compare it with [`Cloud::account`].
+    pub async fn at(&self, account: Option<&Account>, region: &Region) -> Result<Cloud> {
+        let own = self.region(region);
+        let target = self.sessions.as_ref().zip(account);
+        let Some((sessions, account)) =
+            target.filter(|(sessions, account)| sessions.reach(account))
+        else {
+            return Ok(own);
+        };
+        if own.account().await? == *account {
+            return Ok(own);
         }
+        let credentials = sessions.credentials(&self.config, account).await?;
+        // They are cached above. The SDK's cache would keep an entry for every call of this.
+        let config = self.config.to_builder().identity_cache(IdentityCache::no_cache());
+        let config = config.credentials_provider(SharedCredentialsProvider::new(credentials));
+        Ok(Cloud::new(&config.build(), region, Arc::new(account.clone().into())))
     }
 }
 
@@ -77,14 +108,30 @@ impl Aws {
 #[derive(Clone, Debug)]
 pub struct Cloud {
     config: SdkConfig,
-    ec2: aws_sdk_ec2::Client,
     /// For creates. If the SDK retried after a lost reply, it would make a twin, or report a
     /// refusal of the second try as if nothing had been made by the first.
+    single_shot: SdkConfig,
+    ec2: aws_sdk_ec2::Client,
     ec2_once: aws_sdk_ec2::Client,
+    region: Region,
     account: Arc<OnceCell<Account>>,
 }
 
 impl Cloud {
+    fn new(config: &SdkConfig, region: &Region, account: Arc<OnceCell<Account>>) -> Self {
+        let config =
+            config.to_builder().region(aws_config::Region::new(region.to_string())).build();
+        let single_shot = config.to_builder().retry_config(RetryConfig::disabled()).build();
+        let (ec2, ec2_once) =
+            (aws_sdk_ec2::Client::new(&config), aws_sdk_ec2::Client::new(&single_shot));
+        Self { config, single_shot, ec2, ec2_once, account, region: region.clone() }
+    }
+
+    /// The region.
+    pub fn region(&self) -> &Region {
+        &self.region
+    }
+
     /// The account that the credentials belong to. Asked once per process.
     pub async fn account(&self) -> Result<Account> {
         const ACTION: &str = "sts:GetCallerIdentity";

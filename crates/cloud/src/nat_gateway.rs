@@ -1,9 +1,14 @@
 //! NAT gateways.
 
-use aws_sdk_ec2::types::{NatGateway, NatGatewayState, ResourceType};
+use std::collections::BTreeMap;
+
+use aws_sdk_ec2::types::{
+    AvailabilityMode, AvailabilityZoneAddress, NatGateway, NatGatewayAddress, NatGatewayState,
+    ResourceType,
+};
 use vpcward_model::{
-    AttemptId, ResourceId,
-    resource::{Detail, Life, Resource},
+    AttemptId, ResourceId, ZoneId,
+    resource::{self, Detail, Life, NatAddress, Resource},
     tags::Tags,
 };
 
@@ -34,10 +39,59 @@ impl Cloud {
         reply.nat_gateway().and_then(read).ok_or(CloudError::incomplete(ACTION))
     }
 
+    /// With zones and addresses of our choosing. Left to itself, a regional gateway takes up to an
+    /// hour to reach a zone, and its addresses go with it.
+    pub(crate) async fn create_regional_nat_gateway(
+        &self,
+        vpc: &ResourceId,
+        addresses: &BTreeMap<ZoneId, ResourceId>,
+        tags: &Tags,
+        token: &AttemptId,
+    ) -> Result<Resource> {
+        const ACTION: &str = "ec2:CreateNatGateway";
+        let in_zone = |(zone, address): (&ZoneId, &ResourceId)| {
+            let entry = AvailabilityZoneAddress::builder().availability_zone_id(zone.as_str());
+            entry.allocation_ids(address.as_str()).build()
+        };
+        let call = self
+            .ec2_once
+            .create_nat_gateway()
+            .availability_mode(AvailabilityMode::Regional)
+            .vpc_id(vpc.as_str())
+            .set_availability_zone_addresses(Some(addresses.iter().map(in_zone).collect()))
+            .client_token(token.as_str())
+            .tag_specifications(tags::at_creation(ResourceType::Natgateway, tags));
+        let reply = call.send().await.during(ACTION)?;
+        reply.nat_gateway().and_then(read).ok_or(CloudError::incomplete(ACTION))
+    }
+
+    /// Extends a regional gateway to one more zone.
+    pub async fn add_nat_address(
+        &self,
+        gateway: &ResourceId,
+        zone: &ZoneId,
+        address: &ResourceId,
+    ) -> Result<()> {
+        let call = self.ec2.associate_nat_gateway_address().nat_gateway_id(gateway.as_str());
+        let call = call.availability_zone_id(zone.as_str()).allocation_ids(address.as_str());
+        call.send().await.done("ec2:AssociateNatGatewayAddress")
+    }
+
+    /// Withdraws a regional gateway from a zone in which it has nobody left to serve.
+    pub async fn remove_nat_address(
+        &self,
+        gateway: &ResourceId,
+        association: &ResourceId,
+    ) -> Result<()> {
+        let call = self.ec2.disassociate_nat_gateway_address().nat_gateway_id(gateway.as_str());
+        let call = call.association_ids(association.as_str()).max_drain_duration_seconds(30);
+        call.send().await.done("ec2:DisassociateNatGatewayAddress")
+    }
+
     pub(crate) async fn list_nat_gateways(&self, query: Query<'_>) -> Result<Vec<Resource>> {
         const ACTION: &str = "ec2:DescribeNatGateways";
         let call =
-            self.ec2.describe_nat_gateways().filter(query.filter("nat-gateway-id", "vpc-id"));
+            self.ec2.describe_nat_gateways().set_filter(query.filters("nat-gateway-id", "vpc-id"));
         let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
         read_all(ACTION, &items, read)
     }
@@ -65,10 +119,21 @@ fn read(gateway: &NatGateway) -> Option<Resource> {
             }
             _ => Life::Pending,
         },
-        detail: Detail::NatGateway {
+        detail: Detail::NatGateway(resource::NatGateway {
             subnet: id(gateway.subnet_id()),
-            addresses: addresses.clone().filter_map(|a| id(a.allocation_id())).collect(),
+            route_table: id(gateway.route_table_id()),
+            addresses: addresses.clone().filter_map(address).collect(),
             interfaces: addresses.filter_map(|a| id(a.network_interface_id())).collect(),
-        },
+        }),
+    })
+}
+
+fn address(address: &NatGatewayAddress) -> Option<NatAddress> {
+    let status = address.status().map_or("succeeded", |status| status.as_str());
+    Some(NatAddress {
+        id: id(address.allocation_id()).filter(|_| status != "failed")?,
+        association: id(address.association_id()),
+        zone: address.availability_zone_id().map(Into::into),
+        is_settled: status == "succeeded",
     })
 }

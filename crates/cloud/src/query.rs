@@ -1,7 +1,10 @@
 //! Which resources a listing is for.
 
 use aws_sdk_ec2::types::Filter;
-use vpcward_model::{ResourceId, resource::Resource};
+use vpcward_model::{
+    Kind, ResourceId,
+    resource::{Detail, Resource},
+};
 
 /// Which resources of a kind to list.
 #[derive(Clone, Copy, Debug)]
@@ -10,8 +13,12 @@ pub enum Query<'a> {
     Ids(&'a [ResourceId]),
     /// Those that have a tag with this key and value.
     Tag(&'a str, &'a str),
-    /// Those in this VPC, or attached to it. Not for addresses, which belong to none.
+    /// Those in this VPC, or attached to it. Not for addresses, rules or mount targets.
     Vpc(&'a ResourceId),
+    /// The rules of these security groups.
+    Groups(&'a [ResourceId]),
+    /// All that the region has. Not for mount targets.
+    All,
 }
 
 /// EC2 takes no more values than this in the filters of one call.
@@ -19,11 +26,24 @@ pub(crate) const MAX_FILTER_VALUES: usize = 200;
 
 impl Query<'_> {
     /// `id_filter` and `vpc_filter` are the names that the action gives those filters.
-    pub(crate) fn filter(self, id_filter: &str, vpc_filter: &str) -> Filter {
-        match self {
+    pub(crate) fn filters(self, id_filter: &str, vpc_filter: &str) -> Option<Vec<Filter>> {
+        Some(vec![match self {
             Self::Ids(ids) => filter(id_filter, ids.iter().map(ResourceId::as_str)),
             Self::Tag(key, value) => filter(&format!("tag:{key}"), [value]),
             Self::Vpc(vpc) => filter(vpc_filter, [vpc.as_str()]),
+            Self::Groups(ids) => filter("group-id", ids.iter().map(ResourceId::as_str)),
+            Self::All => return None,
+        }])
+    }
+
+    /// Whether it can match anything of this kind.
+    pub(crate) fn suits(self, kind: Kind) -> bool {
+        match self {
+            Self::Ids(_) => true,
+            Self::Tag(..) => kind.takes_tags(),
+            Self::Vpc(_) => !matches!(kind, Kind::Address | Kind::Rule | Kind::MountTarget),
+            Self::Groups(_) => kind == Kind::Rule,
+            Self::All => kind != Kind::MountTarget,
         }
     }
 
@@ -32,6 +52,10 @@ impl Query<'_> {
             Self::Ids(ids) => ids.contains(&resource.id),
             Self::Tag(key, value) => resource.tag(key) == Some(value),
             Self::Vpc(vpc) => resource.vpc.as_ref() == Some(vpc),
+            Self::Groups(ids) => {
+                matches!(&resource.detail, Detail::Rule { group, .. } if ids.contains(group))
+            }
+            Self::All => true,
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Create, list and delete, for any kind of resource that vpcward makes.
 
 use vpcward_model::{
-    AttemptId, Kind, ResourceId,
-    resource::{Blueprint, Resource},
-    tags::Tags,
+    AttemptId, Kind, NetworkId, ResourceId,
+    resource::{Blueprint, Detail, Resource},
+    tags::{self, Tags},
 };
 
 use crate::{Cloud, CloudError, Query, Result, query::MAX_FILTER_VALUES};
@@ -27,6 +27,26 @@ impl Cloud {
             Blueprint::NatGateway { subnet, address } => {
                 self.create_nat_gateway(subnet, address, tags, attempt).await
             }
+            Blueprint::RegionalNatGateway { vpc, addresses } => {
+                self.create_regional_nat_gateway(vpc, addresses, tags, attempt).await
+            }
+            Blueprint::Range { vpc, cidr } => self.associate_range(vpc, Some(*cidr)).await,
+            Blueprint::Ipv6Range { vpc } => self.associate_range(vpc, None).await,
+            Blueprint::EgressGateway { vpc } => {
+                self.create_egress_gateway(vpc, tags, attempt).await
+            }
+            Blueprint::SecurityGroup { vpc, name, description } => {
+                self.create_security_group(vpc, name, description, tags).await
+            }
+            Blueprint::Rule { permission, description } => {
+                self.authorize(permission, description.as_deref(), tags).await
+            }
+            Blueprint::Endpoint { vpc, endpoint } => {
+                self.create_endpoint(vpc, endpoint, tags, attempt).await
+            }
+            Blueprint::MountTarget { file_system, subnet, group } => {
+                self.create_mount_target(file_system, subnet, group).await
+            }
         }?;
         // Not every reply repeats them.
         made.tags.extend(tags.clone());
@@ -37,22 +57,34 @@ impl Cloud {
     pub async fn list(&self, kind: Kind, query: Query<'_>) -> Result<Vec<Resource>> {
         // To EC2 an empty list of ids would mean everything. Here it makes no call.
         let queries = match query {
+            _ if !query.suits(kind) => Vec::new(),
+            Query::Groups(ids) => ids.chunks(MAX_FILTER_VALUES).map(Query::Groups).collect(),
             Query::Ids(ids) => ids.chunks(MAX_FILTER_VALUES).map(Query::Ids).collect(),
             _ => vec![query],
         };
         let mut found = Vec::new();
         for query in queries {
-            let listed = match kind {
-                Kind::Vpc => self.list_vpcs(query).await,
-                Kind::InternetGateway => self.list_internet_gateways(query).await,
-                Kind::Subnet => self.list_subnets(query).await,
-                Kind::RouteTable => self.list_route_tables(query).await,
-                Kind::Address => self.list_addresses(query).await,
-                Kind::NatGateway => self.list_nat_gateways(query).await,
-            }?;
+            let listed = Box::pin(self.list_one(kind, query)).await?;
             found.extend(listed.into_iter().filter(|resource| query.matches(resource)));
         }
         Ok(found)
+    }
+
+    async fn list_one(&self, kind: Kind, query: Query<'_>) -> Result<Vec<Resource>> {
+        match kind {
+            Kind::Vpc => self.list_vpcs(query).await,
+            Kind::InternetGateway => self.list_internet_gateways(query).await,
+            Kind::Subnet => self.list_subnets(query).await,
+            Kind::RouteTable => self.list_route_tables(query).await,
+            Kind::Address => self.list_addresses(query).await,
+            Kind::NatGateway => self.list_nat_gateways(query).await,
+            Kind::Range | Kind::Ipv6Range => self.list_ranges(kind, query).await,
+            Kind::EgressGateway => self.list_egress_gateways(query).await,
+            Kind::SecurityGroup => self.list_security_groups(query).await,
+            Kind::Rule => self.list_rules(query).await,
+            Kind::Endpoint => self.list_endpoints(query).await,
+            Kind::MountTarget => self.list_mount_targets(query).await,
+        }
     }
 
     /// The resources of several kinds that match `query`.
@@ -66,15 +98,37 @@ impl Cloud {
         Ok(self.list(kind, Query::Ids(std::slice::from_ref(id))).await?.pop())
     }
 
+    /// Whatever a call with this blueprint may have made for `network`, and perhaps more.
+    pub async fn candidates(
+        &self,
+        blueprint: &Blueprint,
+        network: &NetworkId,
+    ) -> Result<Vec<Resource>> {
+        match blueprint {
+            Blueprint::Range { vpc, .. } | Blueprint::Ipv6Range { vpc } => {
+                self.list(blueprint.kind(), Query::Vpc(vpc)).await
+            }
+            Blueprint::MountTarget { file_system, .. } => self.mount_targets(file_system).await,
+            _ => self.list(blueprint.kind(), Query::Tag(tags::ID, network.as_str())).await,
+        }
+    }
+
     /// Asks for one resource to be deleted.
-    pub async fn delete(&self, kind: Kind, id: &ResourceId) -> Result<()> {
-        match kind {
-            Kind::Vpc => self.delete_vpc(id).await,
-            Kind::InternetGateway => self.delete_internet_gateway(id).await,
-            Kind::Subnet => self.delete_subnet(id).await,
-            Kind::RouteTable => self.delete_route_table(id).await,
-            Kind::Address => self.release_address(id).await,
-            Kind::NatGateway => self.delete_nat_gateway(id).await,
+    pub async fn delete(&self, resource: &Resource) -> Result<()> {
+        let id = &resource.id;
+        match &resource.detail {
+            Detail::Vpc { .. } => self.delete_vpc(id).await,
+            Detail::Range(_) => self.disassociate_range(id).await,
+            Detail::InternetGateway => self.delete_internet_gateway(id).await,
+            Detail::EgressGateway => self.delete_egress_gateway(id).await,
+            Detail::Subnet(_) => self.delete_subnet(id).await,
+            Detail::RouteTable(_) => self.delete_route_table(id).await,
+            Detail::Address { .. } => self.release_address(id).await,
+            Detail::NatGateway(_) => self.delete_nat_gateway(id).await,
+            Detail::SecurityGroup { .. } => self.delete_security_group(id).await,
+            Detail::Rule { group, is_egress, .. } => self.revoke(group, id, *is_egress).await,
+            Detail::Endpoint(_) => self.delete_endpoint(id).await,
+            Detail::MountTarget(_) => self.delete_mount_target(id).await,
         }
     }
 }
@@ -96,4 +150,9 @@ pub(crate) fn id(text: Option<&str>) -> Option<ResourceId> {
 /// A list of ids from a reply.
 pub(crate) fn ids(texts: &[String]) -> Vec<ResourceId> {
     texts.iter().map(|text| text.as_str().into()).collect()
+}
+
+/// A list of ids for a call, which leaves an empty one out.
+pub(crate) fn texts(ids: &[ResourceId]) -> Option<Vec<String>> {
+    ids.first().map(|_| ids.iter().map(ToString::to_string).collect())
 }

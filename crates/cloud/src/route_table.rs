@@ -1,9 +1,9 @@
-//! Route tables, their associations and their default routes.
+//! Route tables and their associations.
 
-use aws_sdk_ec2::types::{self as ec2, ResourceType, RouteState};
+use aws_sdk_ec2::types::{self as ec2, ResourceType};
 use vpcward_model::{
-    AttemptId, Kind, ResourceId,
-    resource::{Association, Detail, Life, Resource, Route, RouteTable},
+    AttemptId, ResourceId,
+    resource::{Association, Detail, Life, Resource, RouteTable},
     tags::Tags,
 };
 
@@ -11,10 +11,8 @@ use crate::{
     Cloud, CloudError, Query, Result,
     error::During,
     resource::{id, read_all},
-    tags,
+    route, tags,
 };
-
-const ANYWHERE: &str = "0.0.0.0/0";
 
 impl Cloud {
     pub(crate) async fn create_route_table(
@@ -37,7 +35,7 @@ impl Cloud {
     pub(crate) async fn list_route_tables(&self, query: Query<'_>) -> Result<Vec<Resource>> {
         const ACTION: &str = "ec2:DescribeRouteTables";
         let call =
-            self.ec2.describe_route_tables().filters(query.filter("route-table-id", "vpc-id"));
+            self.ec2.describe_route_tables().set_filters(query.filters("route-table-id", "vpc-id"));
         let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
         read_all(ACTION, &items, read)
     }
@@ -59,49 +57,11 @@ impl Cloud {
         let call = call.association_id(association.as_str());
         call.send().await.done("ec2:ReplaceRouteTableAssociation")
     }
-
-    /// Adds a default route to a gateway of the given kind.
-    pub async fn create_default_route(
-        &self,
-        table: &ResourceId,
-        kind: Kind,
-        gateway: &ResourceId,
-    ) -> Result<()> {
-        let call = self.ec2.create_route().route_table_id(table.as_str());
-        let call = match kind {
-            Kind::NatGateway => call.nat_gateway_id(gateway.as_str()),
-            _ => call.gateway_id(gateway.as_str()),
-        };
-        call.destination_cidr_block(ANYWHERE).send().await.done("ec2:CreateRoute")
-    }
-
-    /// Points the default route at another gateway, with no moment in between.
-    pub async fn replace_default_route(
-        &self,
-        table: &ResourceId,
-        kind: Kind,
-        gateway: &ResourceId,
-    ) -> Result<()> {
-        let call = self.ec2.replace_route().route_table_id(table.as_str());
-        let call = match kind {
-            Kind::NatGateway => call.nat_gateway_id(gateway.as_str()),
-            _ => call.gateway_id(gateway.as_str()),
-        };
-        call.destination_cidr_block(ANYWHERE).send().await.done("ec2:ReplaceRoute")
-    }
-
-    /// Removes the default route.
-    pub async fn delete_default_route(&self, table: &ResourceId) -> Result<()> {
-        let call = self.ec2.delete_route().route_table_id(table.as_str());
-        call.destination_cidr_block(ANYWHERE).send().await.done("ec2:DeleteRoute")
-    }
 }
 
 fn read(table: &ec2::RouteTable) -> Option<Resource> {
     let is_main = |link: &&ec2::RouteTableAssociation| link.main() == Some(true);
     let links = table.associations().iter();
-    let route =
-        table.routes().iter().find(|route| route.destination_cidr_block() == Some(ANYWHERE));
     Some(Resource {
         id: id(table.route_table_id())?,
         vpc: id(table.vpc_id()),
@@ -110,10 +70,7 @@ fn read(table: &ec2::RouteTable) -> Option<Resource> {
         detail: Detail::RouteTable(RouteTable {
             is_main: links.clone().any(|link| is_main(&link)),
             associations: links.filter(|link| !is_main(link)).filter_map(association).collect(),
-            default_route: route.map(|route| Route {
-                target: id(route.nat_gateway_id()).or(id(route.gateway_id())),
-                is_active: route.state() == Some(&RouteState::Active),
-            }),
+            routes: table.routes().iter().filter_map(route::read).collect(),
         }),
     })
 }

@@ -1,10 +1,10 @@
 //! Subnets.
 
 use aws_sdk_ec2::types::{AttributeBooleanValue, ResourceType, Subnet};
-use ipnet::Ipv4Net;
+use ipnet::{Ipv4Net, Ipv6Net};
 use vpcward_model::{
     ResourceId, ZoneId,
-    resource::{Detail, Life, Resource},
+    resource::{self, Detail, Life, Resource},
     tags::Tags,
 };
 
@@ -37,7 +37,7 @@ impl Cloud {
 
     pub(crate) async fn list_subnets(&self, query: Query<'_>) -> Result<Vec<Resource>> {
         const ACTION: &str = "ec2:DescribeSubnets";
-        let call = self.ec2.describe_subnets().filters(query.filter("subnet-id", "vpc-id"));
+        let call = self.ec2.describe_subnets().set_filters(query.filters("subnet-id", "vpc-id"));
         let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
         read_all(ACTION, &items, read)
     }
@@ -52,21 +52,42 @@ impl Cloud {
         let call = self.ec2.modify_subnet_attribute().subnet_id(subnet.as_str());
         call.map_public_ip_on_launch(on).send().await.done("ec2:ModifySubnetAttribute")
     }
+
+    /// Gives a subnet an IPv6 range.
+    pub async fn add_ipv6(&self, subnet: &ResourceId, range: Ipv6Net) -> Result<()> {
+        let call = self.ec2.associate_subnet_cidr_block().subnet_id(subnet.as_str());
+        call.ipv6_cidr_block(range.to_string()).send().await.done("ec2:AssociateSubnetCidrBlock")
+    }
+
+    /// Has a subnet give an IPv6 address to each interface that is made in it.
+    pub async fn assign_ipv6(&self, subnet: &ResourceId) -> Result<()> {
+        let on = AttributeBooleanValue::builder().value(true).build();
+        let call = self.ec2.modify_subnet_attribute().subnet_id(subnet.as_str());
+        call.assign_ipv6_address_on_creation(on).send().await.done("ec2:ModifySubnetAttribute")
+    }
 }
 
 fn read(subnet: &Subnet) -> Option<Resource> {
+    let ipv6 = |wanted: &str| {
+        subnet.ipv6_cidr_block_association_set().iter().find(|block| {
+            let state = block.ipv6_cidr_block_state().and_then(|state| state.state());
+            state.is_some_and(|state| state.as_str() == wanted)
+        })
+    };
     Some(Resource {
         id: id(subnet.subnet_id())?,
         vpc: id(subnet.vpc_id()),
         tags: tags::read(subnet.tags()),
         // Unlike a failed NAT gateway, a failed subnet stays until it is deleted.
         life: if subnet.state()?.as_str() == "available" { Life::Live } else { Life::Pending },
-        detail: Detail::Subnet {
+        detail: Detail::Subnet(resource::Subnet {
             zone: subnet.availability_zone_id()?.into(),
-            // An IPv6-only subnet has none. Ours always do.
             cidr: subnet.cidr_block().and_then(|cidr| cidr.parse().ok()),
+            ipv6_cidr: ipv6("associated").and_then(|block| block.ipv6_cidr_block()?.parse().ok()),
+            awaits_ipv6: ipv6("associating").is_some(),
             free_addresses: subnet.available_ip_address_count(),
             assigns_public_ips: subnet.map_public_ip_on_launch() == Some(true),
-        },
+            assigns_ipv6: subnet.assign_ipv6_address_on_creation() == Some(true),
+        }),
     })
 }

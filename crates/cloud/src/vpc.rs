@@ -25,7 +25,7 @@ impl Cloud {
 
     pub(crate) async fn list_vpcs(&self, query: Query<'_>) -> Result<Vec<Resource>> {
         const ACTION: &str = "ec2:DescribeVpcs";
-        let call = self.ec2.describe_vpcs().filters(query.filter("vpc-id", "vpc-id"));
+        let call = self.ec2.describe_vpcs().set_filters(query.filters("vpc-id", "vpc-id"));
         let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
         read_all(ACTION, &items, read)
     }

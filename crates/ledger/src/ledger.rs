@@ -52,10 +52,16 @@ impl Ledger {
         Self { store }
     }
 
+    /// This ledger's id, unless it has never been used.
+    pub async fn known_id(&self) -> Result<Option<LedgerId>, Error> {
+        let item = self.store.get(&layout::identity()).await?;
+        item.map(|item| Ok(decode::<Identity>(&item)?.id)).transpose()
+    }
+
     /// This ledger's id, which is made on first use.
     pub async fn id(&self) -> Result<LedgerId, Error> {
-        if let Some(item) = self.store.get(&layout::identity()).await? {
-            return Ok(decode::<Identity>(&item)?.id);
+        if let Some(id) = self.known_id().await? {
+            return Ok(id);
         }
         let identity = Identity { id: LedgerId::generate() };
         match self.store.commit(&[put(layout::identity(), 0, &identity)?]).await {

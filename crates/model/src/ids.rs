@@ -105,6 +105,28 @@ checked!(
     "expected 1 to 100 letters, digits, `-` and `_`, starting with a letter or digit"
 );
 checked!(
+    /// The name of a security group within its network. Rules cite it beside ids and two words.
+    GroupName,
+    |text| {
+        is_label(text)
+            && !matches!(text, "self" | "vpc")
+            && !["sg-", "pl-"].iter().any(|prefix| text.starts_with(prefix))
+    },
+    "expected 1 to 100 letters, digits, `-` and `_`, starting with a letter or digit; not `self` \
+     or `vpc`, and not starting with `sg-` or `pl-`"
+);
+checked!(
+    /// An endpoint's service, by its short or its full name.
+    ServiceName,
+    |text| {
+        let name = text.strip_suffix(":interface").unwrap_or(text);
+        text.len() <= 128
+            && name.starts_with(|c: char| c.is_ascii_lowercase())
+            && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '.' | '-'))
+    },
+    "expected a service such as `ecr.api`, `s3` or `s3:interface`, or its full name"
+);
+checked!(
     /// One life of a network. A network made again under an old name gets a new id.
     NetworkId,
     |text| Ulid::from_string(text).is_ok_and(|id| id.to_string() == text),
@@ -148,6 +170,31 @@ impl SubnetName {
     /// A name that the planner makes up from a role and a zone id.
     pub(crate) fn derived(text: String) -> Self {
         Self(text)
+    }
+}
+
+impl GroupName {
+    /// The name of a group that vpcward provides.
+    pub(crate) fn built_in(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+}
+
+impl ServiceName {
+    /// A service that a preset names.
+    pub(crate) fn built_in(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+}
+
+impl ResourceId {
+    /// Whether it is spelt like the id of the kind of resource that `prefix`, such as `vpc`, marks.
+    pub fn is_a(&self, prefix: &str) -> bool {
+        let rest = self.0.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('-'));
+        rest.is_some_and(|rest| {
+            (1..=32).contains(&rest.len())
+                && rest.bytes().all(|b| b.is_ascii_digit() || b.is_ascii_lowercase())
+        })
     }
 }
 

@@ -1,16 +1,17 @@
 //! Compares a network with its plan.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt::Display};
 
+use ipnet::{IpNet, Ipv6Net};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::{
-    Kind, Slot, listing,
-    plan::Subnet,
+    Kind, ResourceId, Slot, listing,
+    plan::{self, Subnet, Table},
     record::State,
-    resource::{DnsAttribute, Life, Resource},
-    spec::Role,
+    resource::{DnsAttribute, Endpoint, Life, Resource},
+    spec::{Destination, Peer, Role},
     tags,
 };
 
@@ -19,22 +20,65 @@ use crate::{
 pub struct Observation {
     /// The resource in each slot, where one was found.
     pub resources: BTreeMap<Slot, Resource>,
+    /// Every rule of the network's security groups, whoever added it.
+    pub rules: Vec<Resource>,
     /// The VPC's DNS attributes that are off.
     pub dns_off: Vec<DnsAttribute>,
 }
 
+impl Observation {
+    /// Sorts what was listed into the planned slots. An equal rule fills a slot whoever added it,
+    /// since AWS takes no second one.
+    pub fn new(state: &State, listed: Vec<Resource>) -> Self {
+        let (rules, others): (Vec<_>, _) = listed.into_iter().partition(|r| r.kind() == Kind::Rule);
+        let plan = &state.network.plan;
+        let mut resources = BTreeMap::new();
+        for slot in plan.slots() {
+            let found = others.iter().find(|resource: &&Resource| {
+                Some(&resource.id) == state.resource(&slot)
+                    && (plan.borrowed.contains_key(&slot)
+                        || state.rival_claim(&resource.tags).is_none())
+            });
+            resources.extend(found.map(|found| (slot, found.clone())));
+        }
+        for rule in &plan.rules {
+            let Some(wanted) = state.permission(&rule.permission) else { continue };
+            let found = rules.iter().find(|found| found.permission() == Some(&wanted));
+            resources.extend(found.map(|found| (rule.slot(), found.clone())));
+        }
+        Self { resources, rules, dns_off: Vec::new() }
+    }
+
+    /// The VPC's IPv6 range.
+    pub fn ipv6_range(&self) -> Option<Ipv6Net> {
+        match self.resources.get(&Slot::Ipv6Range)?.range()? {
+            IpNet::V6(range) => Some(range),
+            IpNet::V4(_) => None,
+        }
+    }
+}
+
 /// One way in which a network is not as planned.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
     /// Where.
     pub slot: Slot,
     /// A stable word for programs.
     pub reason: &'static str,
-    /// A sentence for people.
+    /// A sentence for people, which starts with the slot.
     pub message: String,
 }
 
 impl Finding {
+    pub(crate) fn new(slot: &Slot, reason: &'static str, message: impl Display) -> Self {
+        Self { slot: slot.clone(), reason, message: format!("{slot}: {message}") }
+    }
+
+    /// Whether it is about something surplus, which `up` takes off only once all else is verified.
+    pub fn awaits_trimming(&self) -> bool {
+        self.reason == "EgressOpen"
+    }
+
     /// Whether it cannot be a read that lags behind our own work.
     pub fn is_certain(&self) -> bool {
         matches!(self.reason, "Deleted" | "Failed")
@@ -43,10 +87,9 @@ impl Finding {
 
 /// Every way in which `seen` differs from the plan. None means ready.
 pub fn inspect(state: &State, seen: &Observation) -> Vec<Finding> {
+    let plan = &state.network.plan;
     let mut inspection = Inspection { state, seen, findings: Vec::new() };
-    for slot in state.network.plan.slots() {
-        inspection.resource(&slot);
-    }
+    plan.slots().iter().for_each(|slot| inspection.resource(slot));
     for attribute in &seen.dns_off {
         inspection.note(&Slot::Vpc, "DnsOff", format!("{attribute} is off"));
     }
@@ -56,10 +99,62 @@ pub fn inspect(state: &State, seen: &Observation) -> Vec<Finding> {
         let message = format!("{} is not attached to the VPC", gateway.id);
         inspection.note(&Slot::InternetGateway, "Detached", message);
     }
-    for subnet in &state.network.plan.subnets {
-        inspection.subnet(subnet);
+    plan.own_subnets().for_each(|subnet| inspection.subnet(subnet));
+    plan.tables().iter().for_each(|table| inspection.table(table));
+    inspection.regional_gateway();
+    plan.endpoints.iter().for_each(|endpoint| inspection.endpoint(endpoint));
+    for (group, rule) in open_egress(state, &seen.rules) {
+        inspection.note(&group, "EgressOpen", format!("{} lets everything out", rule.id));
     }
     inspection.findings
+}
+
+/// What an unfinished `up` has yet to remove.
+pub fn surplus(state: &State, now: Timestamp) -> Vec<Finding> {
+    let slots = state.network.plan.removals(&state.occupied(now));
+    slots.iter().map(|slot| Finding::new(slot, "Surplus", "the spec no longer has it")).collect()
+}
+
+/// Among `rules`, those by which AWS lets everything out of a group whose spec does not.
+pub fn open_egress<'a>(state: &State, rules: &'a [Resource]) -> Vec<(Slot, &'a Resource)> {
+    let plan = &state.network.plan;
+    let planned: Vec<_> =
+        plan.rules.iter().filter_map(|r| state.permission(&r.permission)).collect();
+    let mut found = Vec::new();
+    for slot in plan.groups.iter().filter(|group| group.limits_egress).map(plan::Group::slot) {
+        let group = state.resource(&slot).cloned().map(Peer::Id);
+        let open = rules.iter().filter(|rule| {
+            // One of ours has a slot, and is pruned like any other.
+            !state.has_made(rule)
+                && rule.permission().is_some_and(|permission| {
+                    Some(&permission.group) == group.as_ref()
+                        && permission.opens_all_egress()
+                        && !planned.contains(permission)
+                })
+        });
+        found.extend(open.map(|rule| (slot.clone(), rule)));
+    }
+    found
+}
+
+/// A planned endpoint by ids. The error is a slot that it needs and that is still empty.
+pub fn wanted_endpoint(state: &State, planned: &plan::Endpoint) -> Result<Endpoint, Slot> {
+    let ids = |slots: Vec<Slot>| -> Result<Vec<ResourceId>, Slot> {
+        slots.into_iter().map(|slot| state.resource(&slot).cloned().ok_or(slot)).collect()
+    };
+    let (tables, groups) = if planned.is_gateway {
+        (state.network.plan.tables().into_iter().map(|table| table.slot).collect(), Vec::new())
+    } else {
+        (Vec::new(), vec![plan::endpoint_group()])
+    };
+    Ok(Endpoint {
+        service: planned.service.clone(),
+        is_gateway: planned.is_gateway,
+        has_private_dns: planned.has_private_dns,
+        route_tables: ids(tables)?,
+        subnets: ids(planned.subnets.iter().cloned().map(Slot::Subnet).collect())?,
+        groups: ids(groups)?,
+    })
 }
 
 struct Inspection<'a> {
@@ -69,28 +164,37 @@ struct Inspection<'a> {
 }
 
 impl Inspection<'_> {
-    fn note(&mut self, slot: &Slot, reason: &'static str, message: impl std::fmt::Display) {
-        let finding = Finding { slot: slot.clone(), reason, message: format!("{slot}: {message}") };
+    fn note(&mut self, slot: &Slot, reason: &'static str, message: impl Display) {
+        let finding = Finding::new(slot, reason, message);
         if !self.findings.contains(&finding) {
             self.findings.push(finding);
         }
     }
 
     fn resource(&mut self, slot: &Slot) {
-        let attempt = self.state.slots.get(slot).and_then(|record| record.current());
-        let (Some(attempt), Some(resource)) = (attempt, self.seen.resources.get(slot)) else {
-            return self.note(slot, "Missing", format!("no {} was found", slot.kind()));
+        let Some(resource) = self.seen.resources.get(slot) else {
+            let message = match self.state.network.plan.borrowed.get(slot) {
+                Some(id) => format!("the borrowed {id} was not found"),
+                None => format!("no {} was found", slot.kind()),
+            };
+            return self.note(slot, "Missing", message);
         };
         let id = &resource.id;
         match &resource.life {
             Life::Live => {}
             Life::Pending => self.note(slot, "Pending", format!("{id} is not available yet")),
             Life::Leaving | Life::Deleted => self.note(slot, "Deleted", format!("{id} is deleted")),
-            Life::Failed(why) => self.note(slot, "Failed", format!("{id} failed: {why}")),
+            Life::Failed(why) | Life::Broken(why) => {
+                self.note(slot, "Failed", format!("{id} failed: {why}"));
+            }
         }
+        let attempt = self.state.slots.get(slot).and_then(|record| record.current());
+        let Some(attempt) = attempt.filter(|attempt| attempt.resource() == Some(id)) else {
+            return;
+        };
         let wanted = tags::wanted(&self.state.network, slot, &attempt.id);
         let missing = tags::missing(&wanted, &resource.tags);
-        if !missing.is_empty() {
+        if !missing.is_empty() && !resource.life.is_over() {
             self.note(
                 slot,
                 "TagsMissing",
@@ -101,99 +205,64 @@ impl Inspection<'_> {
 
     fn subnet(&mut self, planned: &Subnet) {
         let (slot, table_slot) = (planned.slot(), planned.table());
-        let Some(subnet) = self.seen.resources.get(&slot) else { return };
-        if planned.role == Role::Public && !subnet.assigns_public_ips() {
+        let Some(resource) = self.seen.resources.get(&slot) else { return };
+        let Some(subnet) = resource.subnet() else { return };
+        if planned.role == Role::Public && !subnet.assigns_public_ips {
             self.note(&slot, "NoPublicAddresses", "it gives instances no public address");
         }
+        if planned.ipv6_index.is_some() && (subnet.ipv6_cidr.is_none() || !subnet.assigns_ipv6) {
+            self.note(&slot, "NoIpv6", "it gives instances no IPv6 address");
+        }
         let Some(table) = self.seen.resources.get(&table_slot) else { return };
-        if !table.association(&subnet.id).is_some_and(|link| link.is_settled) {
+        if !table.association(&resource.id).is_some_and(|link| link.is_settled) {
             self.note(&table_slot, "NotAssociated", format!("it is not associated with {slot}"));
         }
-        let Some(egress) = self.state.network.plan.egress(planned) else { return };
-        let (reason, fault) = match table.default_route() {
-            None => ("RouteMissing", "is missing"),
-            Some(route) if !route.is_active => ("RouteBlackholed", "is a blackhole"),
-            Some(route) if route.target.as_ref() != self.state.resource(&egress) => {
-                ("RouteMisdirected", "leads elsewhere")
+    }
+
+    fn table(&mut self, Table { slot, routes }: &Table) {
+        let Some(table) = self.seen.resources.get(slot) else { return };
+        for (destination, hop) in routes {
+            let (reason, fault) = match table.route(destination) {
+                None => ("RouteMissing", "is missing"),
+                Some(route) if !route.is_active => ("RouteBlackholed", "is a blackhole"),
+                Some(route) if route.target.as_ref() != self.state.target(hop) => {
+                    ("RouteMisdirected", "leads elsewhere")
+                }
+                Some(_) => continue,
+            };
+            let route = if *destination == Destination::ANYWHERE {
+                "default route".to_owned()
+            } else {
+                format!("route for {destination}")
+            };
+            self.note(slot, reason, format!("its {route} to {hop} {fault}"));
+        }
+    }
+
+    fn regional_gateway(&mut self) {
+        let slot = Slot::regional_gateway();
+        let found = self.seen.resources.get(&slot).filter(|found| found.life == Life::Live);
+        let Some(gateway) = found.and_then(Resource::nat_gateway) else { return };
+        for zone in &self.state.network.plan.regional {
+            let address = self.state.resource(&Slot::regional_address(zone));
+            if !address.and_then(|id| gateway.address(id)).is_some_and(|link| link.is_settled) {
+                self.note(&slot, "AddressMissing", format!("it has no address in {zone}"));
             }
-            Some(_) => return,
+        }
+    }
+
+    fn endpoint(&mut self, planned: &plan::Endpoint) {
+        let slot = planned.slot();
+        let found = self.seen.resources.get(&slot).and_then(Resource::endpoint);
+        let Some(found) = found.filter(|_| !self.state.network.plan.borrowed.contains_key(&slot))
+        else {
+            return;
         };
-        self.note(&table_slot, reason, format!("its default route to {egress} {fault}"));
-    }
-}
-
-/// A part of a network that has a condition of its own.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
-)]
-#[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "camelCase")]
-#[allow(missing_docs)]
-pub enum Part {
-    Vpc,
-    Subnets,
-    RouteTables,
-    Nat,
-}
-
-impl From<Kind> for Part {
-    fn from(kind: Kind) -> Self {
-        match kind {
-            Kind::Vpc | Kind::InternetGateway => Self::Vpc,
-            Kind::Subnet => Self::Subnets,
-            Kind::RouteTable => Self::RouteTables,
-            Kind::Address | Kind::NatGateway => Self::Nat,
+        let is_as_planned = wanted_endpoint(self.state, planned)
+            .is_ok_and(|wanted| wanted.change_from(found).is_none());
+        if !is_as_planned {
+            let what = if planned.is_gateway { "route tables" } else { "subnets, groups or DNS" };
+            self.note(&slot, "Misplaced", format!("its {what} are not the planned ones"));
         }
     }
-}
-
-/// How much a condition should worry its reader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[allow(missing_docs)]
-pub enum Severity {
-    Info,
-    Error,
-}
-
-/// How one part looked when it was last verified.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Condition {
-    /// Whether it was as planned.
-    pub status: bool,
-    /// `Ready`, or the reason of the first finding.
-    pub reason: String,
-    /// What was found.
-    pub message: String,
-    /// How much that matters.
-    pub severity: Severity,
-    /// When `status` last changed.
-    pub last_transition_time: Timestamp,
-}
-
-/// The condition of each part that a network has.
-pub type Conditions = BTreeMap<Part, Condition>;
-
-/// The conditions that `findings` amount to. Parts that are not ready get `severity`.
-pub fn conditions(
-    state: &State,
-    findings: &[Finding],
-    severity: Severity,
-    now: Timestamp,
-) -> Conditions {
-    let condition = |part: Part| {
-        let found: Vec<_> = findings.iter().filter(|f| part == f.slot.kind().into()).collect();
-        let status = found.is_empty();
-        let unchanged = state.network.conditions.get(&part).filter(|old| old.status == status);
-        Condition {
-            status,
-            reason: found.first().map_or("Ready", |finding| finding.reason).to_owned(),
-            message: listing(found.iter().map(|finding| &finding.message)),
-            severity: if status { Severity::Info } else { severity },
-            last_transition_time: unchanged.map_or(now, |old| old.last_transition_time),
-        }
-    };
-    let parts = state.network.plan.slots().into_iter().map(|slot| Part::from(slot.kind()));
-    parts.map(|part| (part, condition(part))).collect()
 }

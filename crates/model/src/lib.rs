@@ -5,12 +5,17 @@
 
 pub mod admission;
 pub mod blocker;
+pub mod conditions;
+pub mod cost;
+pub mod diff;
 mod error;
+pub mod export;
 mod ids;
 pub mod import;
 pub mod inspect;
 pub mod outputs;
 pub mod plan;
+pub mod quota;
 pub mod rebuild;
 pub mod receipt;
 pub mod record;
@@ -24,6 +29,7 @@ pub mod timing;
 
 pub use error::{Error, ErrorKind, listing};
 pub use ids::{
-    Account, AttemptId, LedgerId, Name, NetworkId, Region, ResourceId, RunId, SubnetName, ZoneId,
+    Account, AttemptId, GroupName, LedgerId, Name, NetworkId, Region, ResourceId, RunId,
+    ServiceName, SubnetName, ZoneId,
 };
 pub use slot::{Kind, Slot};

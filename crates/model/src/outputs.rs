@@ -1,12 +1,14 @@
 //! What a successful `up` returns.
 
-use ipnet::Ipv4Net;
+use std::collections::BTreeMap;
+
+use ipnet::{Ipv4Net, Ipv6Net};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Account, Name, NetworkId, Region, ResourceId, Slot, SubnetName, ZoneId,
+    Account, GroupName, Name, NetworkId, Region, ResourceId, ServiceName, Slot, SubnetName, ZoneId,
     inspect::Observation,
-    plan::{Gateway, Subnet},
+    plan::{Mount, Subnet},
     record::Network,
     resource::Detail,
     spec::Role,
@@ -18,6 +20,9 @@ use crate::{
 #[allow(missing_docs)]
 pub struct Outputs {
     pub name: Name,
+    /// The Kubernetes cluster's name, if that is not the network's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<Name>,
     pub network_id: NetworkId,
     pub account: Account,
     pub region: Region,
@@ -27,7 +32,30 @@ pub struct Outputs {
     pub public_subnet_ids: Vec<ResourceId>,
     pub private_subnet_ids: Vec<ResourceId>,
     pub subnets: Vec<SubnetOutput>,
+    /// A regional gateway is listed once for each of its zones.
     pub nat_gateways: Vec<GatewayOutput>,
+    #[serde(default)]
+    pub secondary_cidrs: Vec<Ipv4Net>,
+    pub ipv6_cidr: Option<Ipv6Net>,
+    pub egress_only_gateway_id: Option<ResourceId>,
+    #[serde(default)]
+    pub pod_subnet_ids: Vec<ResourceId>,
+    #[serde(default)]
+    pub security_group_ids: BTreeMap<GroupName, ResourceId>,
+    #[serde(default)]
+    pub endpoint_ids: BTreeMap<ServiceName, ResourceId>,
+    #[serde(default)]
+    pub mount_targets: Vec<MountOutput>,
+}
+
+/// One mount target of a ready network.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+pub struct MountOutput {
+    pub id: ResourceId,
+    pub file_system_id: ResourceId,
+    pub zone_id: ZoneId,
 }
 
 /// One subnet of a ready network.
@@ -41,6 +69,7 @@ pub struct SubnetOutput {
     pub zone: String,
     pub zone_id: ZoneId,
     pub cidr: Ipv4Net,
+    pub ipv6_cidr: Option<Ipv6Net>,
     pub route_table_id: ResourceId,
 }
 
@@ -56,6 +85,11 @@ pub struct GatewayOutput {
 }
 
 impl Outputs {
+    /// The Kubernetes cluster's name.
+    pub fn cluster(&self) -> &Name {
+        self.cluster.as_ref().unwrap_or(&self.name)
+    }
+
     /// Collects the ids from what was seen. `None` if anything planned is not among it.
     pub fn new(network: &Network, seen: &Observation) -> Option<Self> {
         let id = |slot: &Slot| Some(seen.resources.get(slot)?.id.clone());
@@ -67,32 +101,52 @@ impl Outputs {
                 zone: subnet.zone_name.clone(),
                 zone_id: subnet.zone.clone(),
                 cidr: subnet.cidr,
+                ipv6_cidr: seen.resources.get(&subnet.slot())?.subnet()?.ipv6_cidr,
                 route_table_id: id(&subnet.table())?,
             })
         };
-        let gateway = |Gateway { zone, .. }: &Gateway| {
-            let address = seen.resources.get(&Slot::Address(zone.clone()))?;
-            let Detail::Address { public_ip, .. } = &address.detail else { return None };
-            Some(GatewayOutput {
-                id: id(&Slot::NatGateway(zone.clone()))?,
-                zone_id: zone.clone(),
-                allocation_id: address.id.clone(),
-                public_ip: public_ip.clone(),
-            })
+        let plan = &network.plan;
+        let mut nat_gateways = Vec::new();
+        for (gateway, addresses) in plan.nat_gateways() {
+            for (zone_id, slot) in addresses {
+                let address = seen.resources.get(&slot)?;
+                let Detail::Address { public_ip, .. } = &address.detail else { return None };
+                let (allocation_id, public_ip) = (address.id.clone(), public_ip.clone());
+                nat_gateways.push(GatewayOutput {
+                    id: id(&gateway)?,
+                    zone_id,
+                    allocation_id,
+                    public_ip,
+                });
+            }
+        }
+        let mount = |mount: &Mount| {
+            let (file_system_id, zone_id) = (mount.file_system.clone(), mount.zone.clone());
+            Some(MountOutput { id: id(&mount.slot())?, file_system_id, zone_id })
         };
-        let subnets: Vec<_> = network.plan.subnets.iter().map(subnet).collect::<Option<_>>()?;
+        let groups = plan.groups.iter().map(|group| Some((group.name.clone(), id(&group.slot())?)));
+        let endpoints = plan.endpoints.iter().map(|e| Some((e.name.clone(), id(&e.slot())?)));
+        let subnets: Vec<_> = plan.subnets.iter().map(subnet).collect::<Option<_>>()?;
         let ids = |role| subnets.iter().filter(|s| s.role == role).map(|s| s.id.clone()).collect();
         Some(Self {
             name: network.spec.name.clone(),
+            cluster: network.spec.cluster.clone().filter(|cluster| *cluster != network.spec.name),
             network_id: network.id.clone(),
             account: network.account.clone(),
             region: network.region.clone(),
             vpc_id: id(&Slot::Vpc)?,
-            cidr: network.plan.cidr,
+            cidr: plan.cidr,
             internet_gateway_id: id(&Slot::InternetGateway),
             public_subnet_ids: ids(Role::Public),
             private_subnet_ids: ids(Role::Private),
-            nat_gateways: network.plan.gateways.iter().map(gateway).collect::<Option<_>>()?,
+            pod_subnet_ids: ids(Role::Pod),
+            secondary_cidrs: plan.ranges.clone(),
+            ipv6_cidr: seen.ipv6_range(),
+            egress_only_gateway_id: id(&Slot::EgressGateway),
+            security_group_ids: groups.collect::<Option<_>>()?,
+            endpoint_ids: endpoints.collect::<Option<_>>()?,
+            mount_targets: plan.mounts.iter().map(mount).collect::<Option<_>>()?,
+            nat_gateways,
             subnets,
         })
     }

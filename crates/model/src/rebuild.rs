@@ -5,22 +5,32 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use crate::{
-    Error, Name, ResourceId, Slot, listing,
-    plan::{Gateway, Plan, Zone},
+    AttemptId, Error, Kind, Name, ResourceId, Slot, SubnetName, listing,
+    plan::{Gateway, Mount, Plan, Site, mount_group},
     record::{Attempt, AttemptState, Network, Place, SlotRecord},
     resource::{Blueprint, Detail, Resource},
     spec::{Cidr, NatMode, Role, Spec, SubnetSpec},
     tags,
 };
 
-/// The network and its slots, from every resource that carries its id.
+/// The VPC of the network that these tagged resources make up, if they tell of only one.
+pub fn home(tagged: &[Resource]) -> Option<&ResourceId> {
+    let standing = tagged.iter().filter(|resource| !resource.life.is_over());
+    let own = standing.clone().find(|resource| resource.kind() == Kind::Vpc);
+    let mut vpcs =
+        own.into_iter().chain(standing.filter(|_| own.is_none())).filter_map(|r| r.vpc.as_ref());
+    vpcs.next().filter(|first| vpcs.all(|other| other == *first))
+}
+
+/// The network and its slots, from every resource that carries its id and from the mount targets
+/// that have one of those groups. `site` shows the VPC, if that is not among them.
 ///
 /// Tags are the only evidence here, and they can be copied. So whatever is ambiguous is refused for
 /// a person to settle, and what does not fit the slot that its tag names is left out.
 pub fn rebuild(
     place: Place,
     tagged: &[Resource],
-    zones: &[Zone],
+    site: &Site,
     now: Timestamp,
 ) -> Result<(Network, Vec<SlotRecord>), Error> {
     let found = by_slot(tagged)?;
@@ -32,20 +42,44 @@ pub fn rebuild(
             place.region, place.account, place.id
         ))
     })?;
-    let spec = spec(name, &place, &found)?;
-    let mut plan = Plan::new(&Spec { nat: Some(NatMode::None), ..spec.clone() }, zones, None)?;
+    let mut spec = spec(name, &place, &found)?;
+    spec.vpc = home(tagged).filter(|_| !found.contains_key(&Slot::Vpc)).cloned();
+    let ranges = site.resources.iter().filter(|_| spec.vpc.is_none()).filter_map(Resource::range);
+    spec.secondary_cidrs = ranges.filter_map(|range| range.to_string().parse().ok()).collect();
+    let has_public = spec.subnets.iter().any(|subnet| subnet.role == Some(Role::Public));
+    spec.internet_gateway =
+        has_public || found.contains_key(&Slot::InternetGateway) || spec.nat != Some(NatMode::None);
+    let layout = Spec { nat: Some(NatMode::None), ..spec.clone() };
+    let mut plan = Plan::new(&layout, site, None)?;
     plan.gateways = found.iter().filter_map(|(slot, nat)| gateway(slot, nat, &found)).collect();
+    plan.mounts = found.iter().filter_map(|(slot, target)| mount(slot, target, &found)).collect();
+    // With no subnet of its own to describe, the spec has been given the usual ones.
+    plan.subnets.retain(|subnet| found.contains_key(&subnet.slot()));
+    for subnet in &mut plan.subnets {
+        let range = found.get(&subnet.slot()).and_then(|resource| resource.subnet()?.ipv6_cidr);
+        // The last byte of a /64 within Amazon's /56.
+        subnet.ipv6_index = range.map(|range| range.addr().octets()[7]);
+    }
+    if found.contains_key(&Slot::regional_gateway()) {
+        plan.regional = plan.zones();
+        plan.regional.retain(|zone| found.contains_key(&Slot::regional_address(zone)));
+    }
 
     let record = |(slot, resource): (&Slot, &&Resource)| {
         let attempt = Attempt {
-            id: resource.tag(tags::ATTEMPT)?.into(),
+            id: resource.tag(tags::ATTEMPT).map_or_else(AttemptId::generate, AttemptId::from),
             state: AttemptState::Made { resource: resource.id.clone(), at: now },
-            ..Attempt::open(Attempt::RECOVERED, blueprint(resource)?, now)
+            ..Attempt::open(Attempt::RECOVERED, blueprint(resource, &found)?, now)
         };
         let current = Some(attempt.id.clone());
         let tag_keys =
             resource.tags.keys().filter(|key| key.starts_with(tags::PREFIX)).cloned().collect();
-        Some(SlotRecord { slot: slot.clone(), attempts: vec![attempt], current, tag_keys })
+        Some(SlotRecord {
+            attempts: vec![attempt],
+            current,
+            tag_keys,
+            ..SlotRecord::empty(slot.clone())
+        })
     };
     Ok((Network::new(place, now, spec, plan), found.iter().filter_map(record).collect()))
 }
@@ -59,9 +93,9 @@ fn by_slot(tagged: &[Resource]) -> Result<BTreeMap<Slot, &Resource>, Error> {
         }
     }
     let mut found: BTreeMap<Slot, &Resource> = BTreeMap::new();
-    // The VPC sorts last, and what is in another one cannot be this network's.
+    // The VPC sorts last. What is in another one cannot be this network's.
     for (slot, mut resources) in claims.into_iter().rev() {
-        let vpc: Option<&ResourceId> = found.get(&Slot::Vpc).map(|vpc| &vpc.id);
+        let vpc = home(tagged);
         resources.retain(|r| slot == Slot::Vpc || r.vpc.is_none() || r.vpc.as_ref() == vpc);
         match resources[..] {
             [] => {}
@@ -76,40 +110,81 @@ fn by_slot(tagged: &[Resource]) -> Result<BTreeMap<Slot, &Resource>, Error> {
             }
         }
     }
+    let group = found.get(&mount_group()).map(|group| group.id.clone());
+    for resource in tagged {
+        if let Some(target) = resource.mount_target()
+            && group.as_ref().is_some_and(|group| target.groups.contains(group))
+        {
+            found.insert(
+                Slot::MountTarget(target.file_system.clone(), target.zone.clone()),
+                resource,
+            );
+        }
+    }
     Ok(found)
 }
 
-fn blueprint(resource: &Resource) -> Option<Blueprint> {
+fn blueprint(resource: &Resource, found: &BTreeMap<Slot, &Resource>) -> Option<Blueprint> {
+    let vpc = resource.vpc.clone();
     Some(match resource.detail.clone() {
         Detail::Vpc { cidr } => Blueprint::Vpc { cidr },
+        Detail::Range(_) => return None,
         Detail::InternetGateway => Blueprint::InternetGateway,
-        Detail::Subnet { zone, cidr, .. } => {
-            Blueprint::Subnet { vpc: resource.vpc.clone()?, zone, cidr: cidr? }
+        Detail::EgressGateway => Blueprint::EgressGateway { vpc: vpc? },
+        Detail::Subnet(subnet) => {
+            Blueprint::Subnet { vpc: vpc?, zone: subnet.zone, cidr: subnet.cidr? }
         }
-        Detail::RouteTable(_) => Blueprint::RouteTable { vpc: resource.vpc.clone()? },
+        Detail::RouteTable(_) => Blueprint::RouteTable { vpc: vpc? },
         Detail::Address { .. } => Blueprint::Address,
-        Detail::NatGateway { subnet, addresses, .. } => {
-            Blueprint::NatGateway { subnet: subnet?, address: addresses.into_iter().next()? }
+        Detail::NatGateway(gateway) => {
+            let mut addresses = gateway.addresses.into_iter();
+            if let Some(subnet) = gateway.subnet {
+                Blueprint::NatGateway { subnet, address: addresses.next()?.id }
+            } else {
+                let addresses = addresses.filter_map(|a| Some((a.zone?, a.id))).collect();
+                Blueprint::RegionalNatGateway { vpc: vpc?, addresses }
+            }
+        }
+        Detail::SecurityGroup { name } => {
+            Blueprint::SecurityGroup { vpc: vpc?, name, description: String::new() }
+        }
+        Detail::Rule { permission, .. } => {
+            Blueprint::Rule { permission: permission?, description: None }
+        }
+        Detail::Endpoint(endpoint) => Blueprint::Endpoint { vpc: vpc?, endpoint },
+        Detail::MountTarget(target) => {
+            let group = found.get(&mount_group())?.id.clone();
+            Blueprint::MountTarget { file_system: target.file_system, subnet: target.subnet, group }
         }
     })
 }
 
-fn gateway(slot: &Slot, nat: &Resource, found: &BTreeMap<Slot, &Resource>) -> Option<Gateway> {
-    let (Slot::NatGateway(zone), Detail::NatGateway { subnet, .. }) = (slot, &nat.detail) else {
-        return None;
-    };
-    match found.iter().find(|(_, resource)| Some(&resource.id) == subnet.as_ref())? {
-        (Slot::Subnet(name), _) => Some(Gateway { zone: zone.clone(), subnet: name.clone() }),
+/// The name of our subnet with this id.
+fn subnet_name(id: &ResourceId, found: &BTreeMap<Slot, &Resource>) -> Option<SubnetName> {
+    match found.iter().find(|(_, resource)| resource.id == *id)? {
+        (Slot::Subnet(name), _) => Some(name.clone()),
         _ => None,
     }
 }
 
-/// A spec that describes what stands. The user's tags and teardown policy cannot be told from it.
+fn gateway(slot: &Slot, nat: &Resource, found: &BTreeMap<Slot, &Resource>) -> Option<Gateway> {
+    let Slot::NatGateway(zone) = slot else { return None };
+    let subnet = subnet_name(nat.nat_gateway()?.subnet.as_ref()?, found)?;
+    Some(Gateway { zone: zone.clone(), subnet })
+}
+
+fn mount(slot: &Slot, target: &Resource, found: &BTreeMap<Slot, &Resource>) -> Option<Mount> {
+    let Slot::MountTarget(file_system, zone) = slot.clone() else { return None };
+    Some(Mount { file_system, zone, subnet: subnet_name(&target.mount_target()?.subnet, found) })
+}
+
+/// A spec that describes the subnets and gateways that stand. The rest cannot be told from them.
 fn spec(name: Name, place: &Place, found: &BTreeMap<Slot, &Resource>) -> Result<Spec, Error> {
     let mut spec = Spec::named(name);
     spec.region = Some(place.region.clone());
     spec.nat =
         Some(match found.keys().filter(|slot| matches!(slot, Slot::NatGateway(_))).count() {
+            _ if found.contains_key(&Slot::regional_gateway()) => NatMode::Regional,
             0 => NatMode::None,
             1 => NatMode::Single,
             _ => NatMode::PerZone,
@@ -118,17 +193,17 @@ fn spec(name: Name, place: &Place, found: &BTreeMap<Slot, &Resource>) -> Result<
     for (slot, resource) in found {
         match (slot, &resource.detail) {
             (_, Detail::Vpc { cidr }) => {
-                spec.cidr = Cidr::try_from(*cidr).map_err(Error::invalid)?;
+                spec.cidr = Some(Cidr::try_from(*cidr).map_err(Error::invalid)?);
                 spec.protect = resource.tags.contains_key(tags::PROTECT);
             }
-            (Slot::Subnet(name), Detail::Subnet { zone, cidr: Some(cidr), .. }) => {
-                let is_public = resource.tags.contains_key(tags::role_key(Role::Public));
+            (Slot::Subnet(name), Detail::Subnet(subnet)) => {
+                let has = |role: &Role| resource.tags.contains_key(tags::role_key(*role));
                 spec.subnets.push(SubnetSpec {
                     name: Some(name.clone()),
-                    zone: zone.to_string(),
-                    role: if is_public { Role::Public } else { Role::Private },
-                    cidr: Some(Cidr::try_from(*cidr).map_err(Error::invalid)?),
-                    tags: tags::Tags::new(),
+                    zone: Some(subnet.zone.to_string()),
+                    role: [Role::Public, Role::Pod].into_iter().find(has).or(Some(Role::Private)),
+                    cidr: subnet.cidr.map(Cidr::try_from).transpose().map_err(Error::invalid)?,
+                    ..SubnetSpec::default()
                 });
                 let keys = resource.tags.keys();
                 clusters.extend(keys.filter_map(|key| key.strip_prefix(tags::CLUSTER_PREFIX)));

@@ -1,5 +1,7 @@
 //! The account that teardown gives of itself.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +11,9 @@ use crate::{
     record::{Attempt, AttemptState, End, Fence, State},
     resource::Resource,
 };
+
+/// Why an address is kept.
+pub const RETAINED: &str = "`teardown.addresses` is `retain`; it goes on billing";
 
 /// What a teardown did, or for a dry run would do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +85,13 @@ impl Entry {
         Some(Self { fence, is_removed, line })
     }
 
+    /// For a resource of ours that is handed over instead of being deleted.
+    pub fn retained(resource: &Resource, why: &str, fence: Fence) -> Self {
+        let (kind, id) = (resource.kind().into(), resource.id.clone());
+        let line = Line { kind, id, owner: "now the account's".to_owned(), why: why.to_owned() };
+        Self { fence, is_removed: false, line }
+    }
+
     /// For a resource that carries the network's id, though the network never made it.
     pub fn copy(resource: &Resource, fence: Fence) -> Self {
         let line = Line {
@@ -124,7 +136,14 @@ impl Receipt {
     /// What a teardown would do now, given the judged blockers of the network's VPC.
     pub fn foreseen(state: &State, judged: &[(Blocker, Verdict)]) -> Self {
         let entries = judged.iter().filter_map(|(blocker, verdict)| Entry::of(blocker, verdict, 0));
-        Self::listing(state, entries, Attempt::resource)
+        let mut receipt = Self::listing(state, entries, Attempt::resource);
+        for Deleted { id, .. } in
+            receipt.deleted.extract_if(.., |own| state.retains(&own.slot, &own.id))
+        {
+            let (owner, why) = ("ours".to_owned(), RETAINED.to_owned());
+            receipt.kept.push(Line { kind: Thing::Address, id, owner, why });
+        }
+        receipt
     }
 
     fn listing(
@@ -140,7 +159,13 @@ impl Receipt {
                 receipt.deleted.push(Deleted { slot: record.slot.clone(), id: id.clone() });
             }
         }
-        for Entry { is_removed, line, .. } in entries {
+        let mut seen = BTreeSet::new();
+        for (slot, id) in state.network.plan.borrowed.iter().filter(|(_, id)| seen.insert(*id)) {
+            let (owner, why) = ("borrowed".to_owned(), format!("it served as {slot}"));
+            receipt.kept.push(Line { kind: slot.kind().into(), id: id.clone(), owner, why });
+        }
+        for Entry { is_removed, line, .. } in entries.filter(|entry| !seen.contains(&entry.line.id))
+        {
             if is_removed { &mut receipt.leftovers } else { &mut receipt.kept }.push(line);
         }
         for lines in [&mut receipt.leftovers, &mut receipt.kept] {

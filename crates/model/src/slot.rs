@@ -2,9 +2,10 @@
 
 use std::{fmt, str::FromStr};
 
+use ipnet::Ipv4Net;
 use serde::{Deserialize, Serialize};
 
-use crate::{SubnetName, ZoneId};
+use crate::{GroupName, ResourceId, ServiceName, SubnetName, ZoneId};
 
 /// A kind of resource that vpcward creates, in an order in which they can be deleted.
 #[derive(
@@ -13,14 +14,28 @@ use crate::{SubnetName, ZoneId};
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs)]
 pub enum Kind {
+    #[strum(to_string = "mount target")]
+    MountTarget,
+    #[strum(to_string = "endpoint")]
+    Endpoint,
     #[strum(to_string = "NAT gateway")]
     NatGateway,
     #[strum(to_string = "address")]
     Address,
+    #[strum(to_string = "rule")]
+    Rule,
+    #[strum(to_string = "security group")]
+    SecurityGroup,
     #[strum(to_string = "subnet")]
     Subnet,
     #[strum(to_string = "route table")]
     RouteTable,
+    #[strum(to_string = "egress-only gateway")]
+    EgressGateway,
+    #[strum(to_string = "secondary range")]
+    Range,
+    #[strum(to_string = "IPv6 range")]
+    Ipv6Range,
     #[strum(to_string = "internet gateway")]
     InternetGateway,
     #[strum(to_string = "VPC")]
@@ -29,18 +44,35 @@ pub enum Kind {
 
 impl Kind {
     /// Every kind, in an order in which they can be deleted.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 13] = [
+        Self::MountTarget,
+        Self::Endpoint,
         Self::NatGateway,
         Self::Address,
+        Self::Rule,
+        Self::SecurityGroup,
         Self::Subnet,
         Self::RouteTable,
+        Self::EgressGateway,
+        Self::Range,
+        Self::Ipv6Range,
         Self::InternetGateway,
         Self::Vpc,
     ];
 
     /// Whether the create call takes a client token, which makes it safe to send twice.
     pub fn takes_client_token(self) -> bool {
-        matches!(self, Self::NatGateway | Self::RouteTable)
+        matches!(self, Self::NatGateway | Self::RouteTable | Self::Endpoint | Self::EgressGateway)
+    }
+
+    /// Whether AWS lets it be tagged.
+    pub fn takes_tags(self) -> bool {
+        !matches!(self, Self::MountTarget | Self::Range | Self::Ipv6Range)
+    }
+
+    /// Whether it takes minutes to become usable.
+    pub fn is_slow(self) -> bool {
+        matches!(self, Self::NatGateway | Self::Endpoint | Self::MountTarget)
     }
 }
 
@@ -49,26 +81,70 @@ impl Kind {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Slot {
-    /// `nat/use1-az1`
+    /// `mount-target/fs-0123456789abcdef0/use1-az1`
+    MountTarget(ResourceId, ZoneId),
+    /// `endpoint/ecr.api`
+    Endpoint(ServiceName),
+    /// `nat/use1-az1`, or `nat/regional`
     NatGateway(ZoneId),
-    /// `address/use1-az1`: the address of that zone's NAT gateway, and of no other.
+    /// `address/use1-az1`: the address of that zone's NAT gateway, and of no other. Those of
+    /// the regional gateway are `address/regional-use1-az1`.
     Address(ZoneId),
+    /// `rule/nodes/in/tcp:443/10.0.0.0/16`: its group, direction, traffic and peer.
+    Rule(String),
+    /// `security-group/nodes`
+    SecurityGroup(GroupName),
     /// `subnet/private-use1-az1`
     Subnet(SubnetName),
     /// `route-table/private-use1-az1`: the table of the private subnet of that name.
     PrivateRouteTable(SubnetName),
     /// `route-table/public`: the table of all public subnets.
     PublicRouteTable,
+    /// `egress-only-gateway`
+    EgressGateway,
+    /// `range/100.64.0.0/16`: the tie of a secondary range to the VPC.
+    Range(Ipv4Net),
+    /// `range/ipv6`
+    Ipv6Range,
     /// `internet-gateway`
     InternetGateway,
     /// `vpc`
     Vpc,
 }
 
+/// Stands in a zone's place for the regional NAT gateway, in its slot and as its branch of a run.
+pub(crate) const REGIONAL: &str = "regional";
+
 impl Slot {
+    /// The regional NAT gateway's.
+    pub fn regional_gateway() -> Self {
+        Self::NatGateway(REGIONAL.into())
+    }
+
+    /// That of the regional NAT gateway's address in `zone`.
+    pub fn regional_address(zone: &ZoneId) -> Self {
+        Self::Address(format!("{REGIONAL}-{zone}").as_str().into())
+    }
+
+    /// The branch of a run that tends it, if it is a NAT gateway's or an address's.
+    pub fn branch(&self) -> Option<ZoneId> {
+        match self {
+            Self::Address(zone) if zone.as_str().starts_with(REGIONAL) => Some(REGIONAL.into()),
+            Self::NatGateway(zone) | Self::Address(zone) => Some(zone.clone()),
+            _ => None,
+        }
+    }
+
     /// What the slot holds.
     pub fn kind(&self) -> Kind {
         match self {
+            Self::MountTarget(..) => Kind::MountTarget,
+            Self::Endpoint(_) => Kind::Endpoint,
+            Self::Rule(_) => Kind::Rule,
+            Self::SecurityGroup(_) => Kind::SecurityGroup,
+            Self::EgressGateway => Kind::EgressGateway,
+            Self::Range(_) => Kind::Range,
+            Self::Ipv6Range => Kind::Ipv6Range,
             Self::NatGateway(_) => Kind::NatGateway,
             Self::Address(_) => Kind::Address,
             Self::Subnet(_) => Kind::Subnet,
@@ -82,6 +158,13 @@ impl Slot {
 impl fmt::Display for Slot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&match self {
+            Self::MountTarget(file_system, zone) => format!("mount-target/{file_system}/{zone}"),
+            Self::Endpoint(service) => format!("endpoint/{service}"),
+            Self::Rule(rule) => format!("rule/{rule}"),
+            Self::SecurityGroup(name) => format!("security-group/{name}"),
+            Self::EgressGateway => "egress-only-gateway".to_owned(),
+            Self::Range(range) => format!("range/{range}"),
+            Self::Ipv6Range => "range/ipv6".to_owned(),
             Self::NatGateway(zone) => format!("nat/{zone}"),
             Self::Address(zone) => format!("address/{zone}"),
             Self::Subnet(name) => format!("subnet/{name}"),
@@ -97,13 +180,30 @@ impl FromStr for Slot {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const ALLOWED: &str = "expected a slot: vpc, internet-gateway, subnet/NAME, \
-                               route-table/NAME, address/ZONE-ID or nat/ZONE-ID";
+        const ALLOWED: &str =
+            "expected a slot as `vpcward plan` shows it, such as subnet/NAME or nat/ZONE-ID";
+        let is_rule = |text: &str| {
+            text.len() <= 250
+                && text.split('/').count() >= 4
+                && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c))
+        };
         // Zone ids are held to the same alphabet as names, since slots come in from users and tags.
         let label = |text: &str| text.parse::<SubnetName>().map_err(|_| ALLOWED);
         Ok(match text.split_once('/') {
             None if text == "vpc" => Self::Vpc,
             None if text == "internet-gateway" => Self::InternetGateway,
+            None if text == "egress-only-gateway" => Self::EgressGateway,
+            Some(("range", "ipv6")) => Self::Ipv6Range,
+            Some(("range", range)) => Self::Range(range.parse().map_err(|_| ALLOWED)?),
+            Some(("rule", rule)) if is_rule(rule) => Self::Rule(rule.to_owned()),
+            Some(("security-group", name)) => {
+                Self::SecurityGroup(name.parse().map_err(|_| ALLOWED)?)
+            }
+            Some(("endpoint", service)) => Self::Endpoint(service.parse().map_err(|_| ALLOWED)?),
+            Some(("mount-target", place)) => {
+                let (file_system, zone) = place.split_once('/').ok_or(ALLOWED)?;
+                Self::MountTarget(label(file_system)?.as_str().into(), label(zone)?.as_str().into())
+            }
             Some(("route-table", "public")) => Self::PublicRouteTable,
             Some(("route-table", name)) => Self::PrivateRouteTable(label(name)?),
             Some(("subnet", name)) => Self::Subnet(label(name)?),
@@ -135,11 +235,18 @@ mod tests {
     #[test]
     fn slots_read_back_from_their_text_and_sort_in_deletion_order() {
         let texts = [
+            "mount-target/fs-1/use1-az1",
+            "endpoint/s3:interface",
             "nat/use1-az1",
             "address/use1-az1",
+            "rule/nodes/in/tcp:443/2001:db8::/32",
+            "security-group/nodes",
             "subnet/public-use1-az1",
             "route-table/db",
             "route-table/public",
+            "egress-only-gateway",
+            "range/100.64.0.0/16",
+            "range/ipv6",
             "internet-gateway",
             "vpc",
         ];

@@ -18,8 +18,16 @@ pub struct Survey {
     pub groups: Vec<SecurityGroup>,
     pub links: Vec<Link>,
     pub network_acls: Vec<NetworkAcl>,
-    /// The VPC itself, and what it holds of the kinds that vpcward creates.
+    /// The VPC itself, its subnets and route tables, and its internet and NAT gateways.
     pub resources: Vec<Resource>,
+}
+
+impl Survey {
+    /// Whether this is the route table that AWS keeps for a regional NAT gateway.
+    pub(crate) fn is_gateways_table(&self, id: &ResourceId) -> bool {
+        let mut gateways = self.resources.iter().filter_map(Resource::nat_gateway);
+        gateways.any(|gateway| gateway.route_table.as_ref() == Some(id))
+    }
 }
 
 /// An EKS cluster.
@@ -116,6 +124,7 @@ pub struct Interface {
     pub other_account: Option<String>,
     pub instance: Option<ResourceId>,
     pub goes_with_instance: bool,
+    pub groups: Vec<ResourceId>,
     pub tags: Tags,
 }
 
@@ -126,6 +135,12 @@ impl Interface {
         self.is_requester_managed
             || self.interface_type == "lambda"
             || self.requester.as_ref().is_some_and(|requester| requester.ends_with(":AmazonEKS"))
+    }
+
+    /// The file system and the mount target that it is for, going by its description.
+    pub fn mount_target(&self) -> Option<(&str, &str)> {
+        let rest = self.description.strip_prefix("EFS mount target for ")?;
+        rest.trim_end_matches(')').split_once(" (")
     }
 
     /// Whether it is a NAT gateway's. EC2 spells the type both ways.
@@ -171,8 +186,22 @@ pub struct Link {
     /// What is at the other end.
     pub peer: Option<String>,
     pub is_leaving: bool,
+    /// Whether it carries traffic already.
+    pub is_usable: bool,
     pub subnets: Vec<ResourceId>,
     pub tags: Tags,
+}
+
+impl Link {
+    /// Whether it lets routes lead to this transit gateway or peering connection, now or soon.
+    pub fn carries(&self, via: &ResourceId) -> bool {
+        !self.is_leaving
+            && match self.kind {
+                LinkKind::Peering => self.id == *via,
+                LinkKind::TransitAttachment => self.peer.as_deref() == Some(via.as_str()),
+                LinkKind::VpnGateway | LinkKind::EgressOnlyGateway => false,
+            }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -26,11 +26,12 @@ pub(crate) const PROTECT: &str = "vpcward:protect";
 /// Followed by a cluster's name.
 pub(crate) const CLUSTER_PREFIX: &str = "kubernetes.io/cluster/";
 
-/// The tag by which load balancer controllers choose subnets of this role.
+/// The tag by which load balancer controllers, or the VPC CNI, choose subnets of this role.
 pub(crate) fn role_key(role: Role) -> &'static str {
     match role {
         Role::Public => "kubernetes.io/role/elb",
         Role::Private => "kubernetes.io/role/internal-elb",
+        Role::Pod => "kubernetes.io/role/cni",
     }
 }
 
@@ -38,12 +39,17 @@ pub(crate) fn role_key(role: Role) -> &'static str {
 pub(crate) fn default_name(network: &crate::Name, slot: &Slot) -> String {
     match slot {
         Slot::Vpc => network.to_string(),
+        // A tag's value holds 256 characters, and a rule's slot may take most of those.
+        Slot::Rule(_) => format!("{network}/rule"),
         _ => format!("{network}/{slot}"),
     }
 }
 
 /// Every tag that the resource in `slot` is to carry. The user's win over all but our own.
 pub fn wanted(network: &Network, slot: &Slot, attempt: &AttemptId) -> Tags {
+    if !slot.kind().takes_tags() {
+        return Tags::new();
+    }
     let spec = &network.spec;
     let subnet = network.plan.subnets.iter().find(|subnet| subnet.slot() == *slot);
 
@@ -58,6 +64,9 @@ pub fn wanted(network: &Network, slot: &Slot, attempt: &AttemptId) -> Tags {
     }
     tags.extend(spec.tags.clone());
     tags.extend(subnet.into_iter().flat_map(|subnet| subnet.tags.clone()));
+    if let Slot::SecurityGroup(name) = slot {
+        tags.extend(spec.security_groups.get(name).into_iter().flat_map(|g| g.tags.clone()));
+    }
     let own = [
         (NETWORK, spec.name.to_string()),
         (ID, network.id.to_string()),

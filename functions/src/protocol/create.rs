@@ -3,7 +3,9 @@
 //! Whichever line a step dies at, the ledger holds either nothing, and nothing was sent, or an
 //! intent whose tag is on whatever the call made.
 
-use vpcward_cloud::{Class, Query};
+use std::ops::Range;
+
+use vpcward_cloud::Class;
 use vpcward_model::{
     Error, Slot, listing,
     record::{Attempt, AttemptState, End, SlotRecord},
@@ -12,6 +14,7 @@ use vpcward_model::{
     timing::{SEND_WINDOW, SETTLING},
 };
 
+use super::Until;
 use crate::{
     flow::{Flow, Halt},
     run::Run,
@@ -34,6 +37,16 @@ impl Run<'_> {
 
     /// The usable resource in `slot`, which is made from `blueprint` if there is none.
     pub(crate) async fn ensure(&self, slot: Slot, blueprint: Blueprint) -> Flow<Resource> {
+        self.ensure_within(0..0, slot, blueprint).await
+    }
+
+    /// The same, for what `usually` takes this many seconds.
+    pub(crate) async fn ensure_within(
+        &self,
+        usually: Range<u32>,
+        slot: Slot,
+        blueprint: Blueprint,
+    ) -> Flow<Resource> {
         let mut filling = self.slot(slot.clone());
         let fill = async {
             let resource = match filling.find(&blueprint).await? {
@@ -42,10 +55,16 @@ impl Run<'_> {
             };
             match resource.life {
                 Life::Live => Ok(resource),
-                _ => Err(Halt::wait(format!("{} is not available yet", resource.id))),
+                Life::Broken(why) => {
+                    let is_current =
+                        |record: &SlotRecord, attempt: &Attempt| record.current() == Some(attempt);
+                    self.remove(&[&filling.record], Until::Accepted, is_current).await?;
+                    Err(Halt::wait(format!("{} is being replaced: {why}", resource.id)))
+                }
+                _ => Err(Halt::wait_for(usually, format!("{} is not available yet", resource.id))),
             }
         };
-        fill.await.map_err(|halt| halt.at(slot))
+        Box::pin(fill).await.map_err(|halt| halt.at(slot))
     }
 }
 
@@ -63,6 +82,14 @@ impl Filling<'_> {
         Ok(found)
     }
 
+    /// Whether `resource` fills the slot, and we have never set about deleting it.
+    pub(crate) fn holds(&self, resource: &Resource) -> bool {
+        self.run.state.rival_claim(&resource.tags).is_none()
+            && self.record.current().is_some_and(|attempt| {
+                attempt.doomed_at.is_none() && attempt.resource() == Some(&resource.id)
+            })
+    }
+
     /// The recorded resource as it is now. If it is seen gone, the slot is emptied.
     pub(crate) async fn observe(&mut self) -> Flow<Option<Resource>> {
         let Some(attempt) = self.record.current().cloned() else { return Ok(None) };
@@ -76,6 +103,10 @@ impl Filling<'_> {
             }
             Some(resource) => {
                 self.run.refuse_rival(&resource)?;
+                if self.record.is_pending && resource.life == Life::Live {
+                    self.record.is_pending = false;
+                    self.save().await?;
+                }
                 return match attempt.state {
                     AttemptState::Deleting { .. } => self.adopt(&attempt, resource).await.map(Some),
                     _ => Ok(Some(resource)),
@@ -96,16 +127,17 @@ impl Filling<'_> {
         let mut candidates = self.record.attempts.clone();
         // A known twin will do as well as anything, if the slot's own resource has gone.
         candidates.retain(|attempt| {
-            attempt.blueprint == *blueprint
+            blueprint.accepts(&attempt.blueprint)
                 && attempt.doomed_at.is_none()
                 && !matches!(attempt.state, AttemptState::Gone { .. })
         });
         let Some(last) = candidates.last() else { return Ok(None) };
 
-        let ours = Query::Tag(tags::ID, self.run.state.network.id.as_str());
-        for resource in self.run.cloud.list(blueprint.kind(), ours).await? {
-            if let Some(attempt) = candidates.iter().find(|a| a.made(&resource.id, &resource.tags))
-            {
+        for resource in self.run.cloud.candidates(blueprint, &self.run.state.network.id).await? {
+            // A range that has been taken off stays listed, and proves nothing about a later call.
+            let is_stale = !blueprint.kind().takes_tags() && resource.life.is_over();
+            let maker = self.record.maker(&resource).filter(|_| !is_stale);
+            if let Some(attempt) = candidates.iter().find(|attempt| Some(*attempt) == maker) {
                 return self.adopt(attempt, resource).await.map(Some);
             }
         }
@@ -172,6 +204,7 @@ impl Filling<'_> {
         let made = AttemptState::Made { resource: resource.id.clone(), at: self.run.now() };
         self.record.set(&attempt.id, made);
         self.record.current = Some(attempt.id.clone());
+        self.record.is_pending = self.record.slot.kind().is_slow() && resource.life != Life::Live;
         self.save().await?;
         Ok(resource)
     }
@@ -191,11 +224,10 @@ impl Filling<'_> {
     }
 
     /// Puts back our tags and the spec's, and takes off only those that we once put on.
-    async fn repair_tags(&mut self, resource: &Resource) -> Flow<()> {
+    pub(crate) async fn repair_tags(&mut self, resource: &Resource) -> Flow<()> {
         let Some(attempt) = self.record.current() else { return Ok(()) };
         let wanted = self.tags(attempt);
-        let dropped: Vec<&String> =
-            self.record.tag_keys.iter().filter(|k| !wanted.contains_key(*k)).collect();
+        let dropped = self.record.dropped_tags(&self.run.state.network);
         self.run.cloud.untag(&resource.id, &dropped).await?;
         if !self.record.tag_keys.iter().eq(wanted.keys()) {
             self.record.tag_keys = wanted.keys().cloned().collect();

@@ -8,7 +8,7 @@ use vpcward_model::{
     blocker::{Blocker, Thing, Verdict, judge},
     listing,
     receipt::Entry,
-    record::{AttemptState, SlotRecord, State},
+    record::{Attempt, AttemptState, SlotRecord, State},
     survey::{Interface, Survey},
 };
 
@@ -26,7 +26,7 @@ fn those(judged: &[Judged], wanted: impl Fn(&Blocker, &Verdict) -> bool) -> Opti
     Some(listing(found.map(|(blocker, _)| blocker)))
 }
 
-fn blocked(state: &State, what: &str, blockers: &str) -> Halt {
+pub(crate) fn blocked(state: &State, what: &str, blockers: &str) -> Halt {
     let (name, region) = (&state.network.spec.name, &state.network.region);
     let vpc = state.resource(&Slot::Vpc).map(ToString::to_string).unwrap_or_default();
     Halt::Error(Error::blocked(format!(
@@ -70,9 +70,9 @@ impl Run<'_> {
     /// Looks once more before a deletion that AWS would allow in a network that is in use. The
     /// check at the start may have missed a newcomer that reads did not show yet, and a run that
     /// is redriven can wake two weeks after it. Whoever needs egress has an interface.
-    pub(crate) async fn confirm_vacant(&self, record: Option<&SlotRecord>) -> Flow<()> {
-        let mut attempts = record.iter().flat_map(|record| &record.attempts);
-        if attempts.any(|attempt| matches!(attempt.state, AttemptState::Made { .. }))
+    pub(crate) async fn confirm_vacant(&self, records: &[&SlotRecord]) -> Flow<()> {
+        let is_made = |attempt: &Attempt| matches!(attempt.state, AttemptState::Made { .. });
+        if records.iter().any(|record| record.attempts.iter().any(is_made))
             && let Some(vpc) = self.state.resource(&Slot::Vpc)
             && !self.cloud.interfaces(vpc).await?.iter().all(Interface::is_nat_gateways)
         {
@@ -150,7 +150,7 @@ impl Run<'_> {
         can_block: fn(Thing) -> bool,
     ) -> Flow<String> {
         let result = self.empty(self.records(kind), Until::Accepted).await;
-        if matches!(&result, Err(Halt::Wait(wait)) if wait.is_in_use) {
+        if result.as_ref().is_err_and(Halt::is_in_use) {
             let (_, judged) = self.survey().await?;
             let foreign = those(&judged, |blocker, verdict| {
                 *verdict == Verdict::Foreign && can_block(blocker.kind)

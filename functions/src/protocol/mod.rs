@@ -4,6 +4,7 @@
 mod create;
 mod leftovers;
 mod remove;
+mod routes;
 
-pub(crate) use leftovers::require_vacant;
+pub(crate) use leftovers::{blocked, require_vacant};
 pub(crate) use remove::Until;

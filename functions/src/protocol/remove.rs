@@ -1,12 +1,12 @@
 //! Removing what we created. Only an id that the ledger holds is ever passed to a delete call.
 
-use std::collections::BTreeSet;
-
+use futures::future::try_join_all;
 use vpcward_cloud::Query;
 use vpcward_model::{
     Error, Kind, ResourceId, Slot, listing,
+    receipt::{Entry, RETAINED},
     record::{Attempt, AttemptState, End, SlotRecord},
-    resource::{Life, Resource},
+    resource::{Blueprint, Life, Resource},
     tags,
 };
 
@@ -33,18 +33,37 @@ impl Run<'_> {
         records: impl Iterator<Item = &SlotRecord>,
     ) -> Flow<Vec<SlotRecord>> {
         let mut records: Vec<SlotRecord> = records.cloned().collect();
-        let open = records.iter().filter(|record| record.attempts.iter().any(Attempt::is_open));
-        let kinds: BTreeSet<Kind> = open.map(|record| record.slot.kind()).collect();
-        let ours = Query::Tag(tags::ID, self.state.network.id.as_str());
-        for resource in self.cloud.list_all(&Vec::from_iter(kinds), ours).await? {
-            for record in &mut records {
-                let mut intents = record.attempts.iter_mut().filter(|attempt| attempt.is_open());
-                if let Some(intent) = intents.find(|a| a.made(&resource.id, &resource.tags)) {
-                    tracing::warn!(slot = %record.slot, resource = %resource.id, "found what a lost create made");
-                    intent.state =
-                        AttemptState::Made { resource: resource.id.clone(), at: self.now() };
-                    self.lease.put_slot(record).await?;
-                }
+        let now = self.now();
+        // One listing serves all intents of a kind that takes tags.
+        let mut blueprints: Vec<&Blueprint> = Vec::new();
+        for intent in records.iter().flat_map(|record| &record.attempts).filter(|a| a.is_open()) {
+            let (new, kind) = (&intent.blueprint, intent.blueprint.kind());
+            if !blueprints
+                .iter()
+                .any(|old| *old == new || (old.kind() == kind && kind.takes_tags()))
+            {
+                blueprints.push(new);
+            }
+        }
+        let network = &self.state.network.id;
+        let listings =
+            blueprints.into_iter().map(|blueprint| self.cloud.candidates(blueprint, network));
+        let mut listed = try_join_all(listings.collect::<Vec<_>>()).await?.concat();
+        listed.retain(|resource| resource.kind().takes_tags() || !resource.life.is_over());
+
+        for record in &mut records {
+            for resource in &listed {
+                let intent = record.maker(resource).filter(|attempt| attempt.is_open());
+                let Some(intent) = intent.map(|intent| intent.id.clone()) else { continue };
+                tracing::warn!(slot = %record.slot, resource = %resource.id, "found what a lost create made");
+                record.set(
+                    &intent,
+                    AttemptState::Made { resource: resource.id.clone(), at: self.now() },
+                );
+                self.lease.put_slot(record).await?;
+            }
+            if record.close_unprovable(now) {
+                self.lease.put_slot(record).await?;
             }
         }
         Ok(records)
@@ -117,6 +136,9 @@ impl Run<'_> {
             }
             self.refuse_rival(resource)?;
             self.refuse_held(kind, resource)?;
+            if self.state.retains(&record.slot, id) {
+                return self.hand_over(record, resource, RETAINED).await;
+            }
             // If this run dies now, the next `up` must not trust a read that shows it whole.
             record.doom(&attempt.id, self.now());
             self.lease.put_slot(record).await?;
@@ -125,7 +147,7 @@ impl Run<'_> {
             if let (Kind::InternetGateway, Some(vpc)) = (kind, &resource.vpc) {
                 or_gone(self.cloud.detach(id, vpc).await)?;
             }
-            self.cloud.delete(kind, id).await?;
+            self.cloud.delete(resource).await?;
             record.set(&attempt.id, deleting);
             self.lease.put_slot(record).await?;
         }
@@ -136,6 +158,25 @@ impl Run<'_> {
                 Err(Halt::wait_for(usually, format!("{id} is being deleted")))
             }
         }
+    }
+
+    /// Leaves a resource of ours standing, as the account's.
+    pub(crate) async fn hand_over(
+        &self,
+        record: &mut SlotRecord,
+        resource: &Resource,
+        why: &str,
+    ) -> Flow<()> {
+        let Some(attempt) = record.maker(resource).map(|attempt| attempt.id.clone()) else {
+            return Ok(());
+        };
+        let fence = self.state.run.fence;
+        self.note(&Entry::retained(resource, why, fence)).await?;
+        let keys = record.tag_keys.iter().filter(|key| key.starts_with(tags::PREFIX));
+        self.cloud.untag(&resource.id, &keys.collect::<Vec<_>>()).await?;
+        let end = End::Retained(fence);
+        record.set(&attempt, AttemptState::Gone { resource: resource.id.clone(), end });
+        Ok(self.lease.put_slot(record).await?)
     }
 
     /// Refuses to take a resource from under whoever else is using it.

@@ -1,11 +1,17 @@
-//! Allocates the address of one zone's NAT gateway. No address is ever picked for looking free.
+//! Allocates the addresses of one branch's NAT gateway. No address is ever picked for looking free.
 
-use vpcward_model::{Slot, resource::Blueprint};
+use vpcward_model::{Slot, listing, resource::Blueprint};
 
-use crate::{flow::Flow, run::Run};
+use crate::{
+    flow::{self, Flow},
+    run::Run,
+};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
-    let Some(gateway) = run.plan().gateway_in(run.zone()?) else { return Ok(String::new()) };
-    let address = run.ensure(Slot::Address(gateway.zone.clone()), Blueprint::Address).await?;
-    Ok(format!("{} is held", address.id))
+    let Some((_, addresses)) = run.plan().nat_gateway_of(run.zone()?) else {
+        return Ok(String::new());
+    };
+    let own: Vec<Slot> = addresses.into_values().filter(|slot| !run.is_borrowed(slot)).collect();
+    let held = flow::all(own.into_iter().map(|slot| run.ensure(slot, Blueprint::Address))).await?;
+    Ok(listing(held.iter().map(|address| format!("{} is held", address.id))))
 }

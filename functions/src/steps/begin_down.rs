@@ -9,7 +9,7 @@ use vpcward_model::{
     admission::Admission,
     blocker::judge,
     receipt::Receipt,
-    record::{Action, State},
+    record::{Action, Phase, State},
     request::DownRequest,
 };
 
@@ -36,7 +36,7 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
         }
         _ => {
             let region = context.aws.default_region()?;
-            context.refuse_unrecorded(&name, &region).await?;
+            context.refuse_unrecorded(&context.aws.region(&region), &name).await?;
             return Ok(over(
                 format!("there is no network named {name}"),
                 Receipt::absent(name, region),
@@ -44,10 +44,12 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
         }
     };
     state.network.check_unprotected()?;
-    let cloud = context.aws.region(&state.network.region);
-    state.network.check_account(&cloud.account().await?)?;
-    if let Some(vpc) = state.resource(&Slot::Vpc) {
-        require_vacant(state, &judge(state, &cloud.survey(vpc).await?))?;
+    let cloud = context.reach(&state.network).await?;
+    if let Some(vpc) = state.resource(&Slot::Vpc).filter(|_| state.network.phase != Phase::Deleted)
+    {
+        let survey = cloud.survey(vpc).await?;
+        context.refuse_lent(state, &Vec::from_iter(state.slots.keys().cloned()), &survey).await?;
+        require_vacant(state, &judge(state, &survey))?;
     }
 
     let run = applicant.accepted(Some(&state.run), context.now());
@@ -60,12 +62,9 @@ fn over(message: String, receipt: Receipt) -> Opened {
     Opened { outcome: Outcome::Over, message, result: json!(receipt.abridged()) }
 }
 
-/// The plan's zones, in which an `up` that is being superseded may yet open an intent, and any
+/// The plan's branches, in which an `up` that is being superseded may yet open an intent, and any
 /// that earlier plans have left a slot in.
 fn zones(state: &State) -> Vec<ZoneId> {
-    let recorded = state.slots.keys().filter_map(|slot| match slot {
-        Slot::NatGateway(zone) | Slot::Address(zone) => Some(zone.clone()),
-        _ => None,
-    });
-    Vec::from_iter(recorded.chain(state.network.plan.zones()).collect::<BTreeSet<_>>())
+    let recorded = state.slots.keys().filter_map(Slot::branch);
+    Vec::from_iter(recorded.chain(state.network.plan.branches()).collect::<BTreeSet<_>>())
 }

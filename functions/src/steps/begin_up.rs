@@ -1,15 +1,11 @@
 //! Validates the spec, plans the network and takes its lease.
 
-use vpcward_cloud::Query;
 use vpcward_model::{
-    Error, Kind, NetworkId, Slot,
-    admission::{Admission, Applicant},
-    blocker::check_removals,
+    Error,
+    admission::Admission,
     listing,
-    plan::Plan,
-    record::{Action, Network, Place, State},
+    record::{Action, Network, State},
     request::UpRequest,
-    spec::Spec,
 };
 
 use crate::{
@@ -26,57 +22,34 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
 
     let (network, last) = match (seen.as_ref().map(|seen| &seen.state), admission) {
         (Some(State { network, run, .. }), Admission::Holder) => {
-            return Ok(Opened::accepted(network, run.fence, &network.plan.zones()));
+            return Ok(Opened::accepted(network, run.fence, &network.plan.branches()));
         }
         (Some(state), Admission::Take) => {
-            (update(context, state, spec, &limits.allow_remove).await?, Some(&state.run))
+            let proposal = context.propose(spec, Some(state)).await?;
+            if !proposal.removals.iter().all(|slot| limits.allow_remove.contains(slot)) {
+                return Err(Error::blocked(format!(
+                    "this spec would remove {}; nothing was changed. To go ahead, confirm it in the \
+                     CLI or list every one of these slots in `allowRemove`",
+                    listing(&proposal.removals)
+                ))
+                .into());
+            }
+            context.check_removals(state, &proposal).await?;
+            (proposal.network, Some(&state.run))
         }
-        _ => (create(context, &applicant, spec).await?, None),
+        _ => {
+            let network = context.propose(spec, None).await?.network;
+            if let Some(id) = &applicant.network_id {
+                return Err(Error::superseded(format!(
+                    "the ledger has no network {id}; leave `networkId` out to build a new one"
+                ))
+                .into());
+            }
+            let ledger = context.ledger.id().await?;
+            (Network { ledger, created_at: applicant.started_at, ..network }, None)
+        }
     };
     let run = applicant.accepted(last, context.now());
     context.ledger.accept(seen.as_ref(), &network, &run).await?;
-    Ok(Opened::accepted(&network, run.fence, &network.plan.zones()))
-}
-
-async fn create(context: &Context, applicant: &Applicant, spec: Spec) -> Flow<Network> {
-    let region = spec.region.clone().map_or_else(|| context.aws.default_region(), Ok)?;
-    let cloud = context.aws.region(&region);
-    let (account, zones) = futures::try_join!(cloud.account(), cloud.zones())?;
-    spec.check_place(&account, &region)?;
-    let plan = Plan::new(&spec, &zones, None)?;
-
-    context.refuse_unrecorded(&spec.name, &region).await?;
-    if let Some(id) = &applicant.network_id {
-        let message =
-            format!("the ledger has no network {id}; leave `networkId` out to build a new one");
-        return Err(Error::superseded(message).into());
-    }
-    let place =
-        Place { id: NetworkId::generate(), ledger: context.ledger.id().await?, account, region };
-    Ok(Network::new(place, applicant.started_at, spec, plan))
-}
-
-async fn update(context: &Context, state: &State, spec: Spec, allowed: &[Slot]) -> Flow<Network> {
-    let cloud = context.aws.region(&state.network.region);
-    let (account, zones) = futures::try_join!(cloud.account(), cloud.zones())?;
-    state.network.check_account(&account)?;
-    let vpc = state.resource(&Slot::Vpc);
-    let subnets = match vpc {
-        Some(vpc) => cloud.list(Kind::Subnet, Query::Vpc(vpc)).await?,
-        None => Vec::new(),
-    };
-    let (network, removals) = state.replan(spec, &zones, &subnets, context.now())?;
-
-    if !removals.iter().all(|slot| allowed.contains(slot)) {
-        return Err(Error::blocked(format!(
-            "this spec would remove {}; nothing was changed. To go ahead, confirm it in the CLI or \
-             list every one of these slots in `allowRemove`",
-            listing(&removals)
-        ))
-        .into());
-    }
-    if let Some(vpc) = vpc.filter(|_| !removals.is_empty()) {
-        check_removals(state, &network.plan, &removals, &cloud.survey(vpc).await?)?;
-    }
-    Ok(network)
+    Ok(Opened::accepted(&network, run.fence, &network.plan.branches()))
 }

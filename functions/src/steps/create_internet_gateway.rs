@@ -8,7 +8,7 @@ use crate::{
 };
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
-    if !run.plan().internet_gateway {
+    if !run.plan().internet_gateway || run.is_borrowed(&Slot::InternetGateway) {
         return Ok(String::new());
     }
     let vpc = run.require(&Slot::Vpc)?;

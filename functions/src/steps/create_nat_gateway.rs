@@ -1,41 +1,54 @@
-//! Starts one zone's NAT gateway on that zone's address. It does not wait for the gateway.
+//! Starts one branch's NAT gateway on that branch's addresses. It does not wait for the gateway.
 
-use vpcward_model::{Kind, ResourceId, Slot, plan::Gateway, resource::Blueprint};
+use std::collections::BTreeMap;
+
+use vpcward_model::{Kind, ResourceId, Slot, ZoneId, listing, resource::Blueprint};
 
 use super::create_internet_gateway::seen_attached;
 use crate::{
-    flow::{Flow, Halt},
+    flow::{self, Flow, Halt},
     run::Run,
 };
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
-    let Some(planned) = run.plan().gateway_in(run.zone()?) else { return Ok(String::new()) };
-    let slot = Slot::NatGateway(planned.zone.clone());
-    start(run, planned, slot.clone()).await.map_err(|halt| halt.at(slot))
+    let Some((slot, addresses)) = run.plan().nat_gateway_of(run.zone()?) else {
+        return Ok(String::new());
+    };
+    start(run, slot.clone(), addresses).await.map_err(|halt| halt.at(slot))
 }
 
-async fn start(run: &Run<'_>, planned: &Gateway, slot: Slot) -> Flow<String> {
-    let subnet = run.require(&Slot::Subnet(planned.subnet.clone()))?.clone();
-    let address = run.require(&Slot::Address(planned.zone.clone()))?;
-    let blueprint = Blueprint::NatGateway { subnet, address: address.clone() };
+async fn start(run: &Run<'_>, slot: Slot, slots: BTreeMap<ZoneId, Slot>) -> Flow<String> {
+    let mut addresses = BTreeMap::new();
+    for (zone, slot) in slots {
+        addresses.insert(zone, run.require(&slot)?.clone());
+    }
+    let ids: Vec<ResourceId> = addresses.values().cloned().collect();
+    let blueprint = match (run.plan().gateway_in(run.zone()?), ids.first()) {
+        (Some(planned), Some(address)) => {
+            let subnet = run.require(&Slot::Subnet(planned.subnet.clone()))?.clone();
+            Blueprint::NatGateway { subnet, address: address.clone() }
+        }
+        _ => Blueprint::RegionalNatGateway { vpc: run.require(&Slot::Vpc)?.clone(), addresses },
+    };
 
     let mut slot = run.slot(slot);
     if let Some(gateway) = slot.find(&blueprint).await? {
-        return Ok(format!("{} is on {address}", gateway.id));
+        return Ok(format!("{} is for {}", gateway.id, listing(&ids)));
     }
     // Scarce things first: if the quota cannot serve every new zone, none starts to bill. A zone
     // that has had its gateway is repaired all the same.
-    if !slot.record.cites(address) {
-        for Gateway { zone, .. } in &run.plan().gateways {
-            run.require(&Slot::Address(zone.clone()))?;
+    if !ids.iter().all(|address| slot.record.cites(address)) {
+        for address in run.plan().nat_gateways().iter().flat_map(|(_, slots)| slots.values()) {
+            run.require(address)?;
         }
     }
-    futures::try_join!(seen_attached(run), seen_unassociated(run, address))?;
-    Ok(format!("{} is on {address}", slot.create(blueprint).await?.id))
+    let free: Vec<_> = ids.iter().map(|address| seen_unassociated(run, address)).collect();
+    futures::try_join!(seen_attached(run), flow::all(free))?;
+    Ok(format!("{} is for {}", slot.create(blueprint).await?.id, listing(&ids)))
 }
 
 /// A gateway that is being replaced lets go of its address a little after it has gone.
-async fn seen_unassociated(run: &Run<'_>, id: &ResourceId) -> Flow<()> {
+pub(super) async fn seen_unassociated(run: &Run<'_>, id: &ResourceId) -> Flow<()> {
     let address = run.cloud.find(Kind::Address, id).await?;
     match address.ok_or_else(|| Halt::wait(format!("{id} is too new to be seen")))?.holder() {
         Some(holder) => Err(Halt::wait(format!("{id} is associated with {holder}"))),

@@ -1,24 +1,87 @@
 //! Makes the subnets of one zone.
 
-use vpcward_model::{Slot, listing, plan::Subnet, resource::Blueprint, spec::Role};
+use ipnet::IpNet;
+use vpcward_cloud::{Class, Query};
+use vpcward_model::{
+    Error, Kind, ResourceId, Slot, listing,
+    plan::Subnet,
+    resource::{self, Blueprint, Life},
+    spec::Role,
+};
 
 use crate::{
-    flow::{self, Flow},
+    flow::{self, Flow, Halt},
     run::Run,
 };
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let zone = run.zone()?;
-    let subnets: Vec<&Subnet> = run.plan().subnets.iter().filter(|s| s.zone == *zone).collect();
+    let subnets: Vec<&Subnet> = run.plan().own_subnets().filter(|s| s.zone == *zone).collect();
     Ok(listing(flow::all(subnets.into_iter().map(|planned| subnet(run, planned))).await?))
 }
 
 async fn subnet(run: &Run<'_>, planned: &Subnet) -> Flow<String> {
-    let vpc = run.require(&Slot::Vpc)?.clone();
-    let blueprint = Blueprint::Subnet { vpc, zone: planned.zone.clone(), cidr: planned.cidr };
-    let subnet = run.ensure(planned.slot(), blueprint).await?;
-    if planned.role == Role::Public && !subnet.assigns_public_ips() {
-        run.once(format!("publish {}", subnet.id), run.cloud.assign_public_ips(&subnet.id)).await?;
+    let vpc = run.require(&Slot::Vpc)?;
+    let blueprint =
+        Blueprint::Subnet { vpc: vpc.clone(), zone: planned.zone.clone(), cidr: planned.cidr };
+    let made = match run.ensure(planned.slot(), blueprint).await {
+        Err(Halt::Wait(wait)) if wait.refusal == Some(Class::Conflict) => {
+            refuse_squatter(run, vpc, planned).await?;
+            return Err(Halt::Wait(wait));
+        }
+        other => other?,
+    };
+    let id = &made.id;
+    if let Some(subnet) = made.subnet() {
+        if planned.role == Role::Public && !subnet.assigns_public_ips {
+            run.once(format!("publish {id}"), run.cloud.assign_public_ips(id)).await?;
+        }
+        if planned.ipv6_index.is_some() {
+            add_ipv6(run, planned, id, subnet).await?;
+        }
     }
-    Ok(format!("{} {} has {}", planned.role, subnet.id, planned.cidr))
+    Ok(format!("{} {id} has {}", planned.role, planned.cidr))
+}
+
+/// In a shared VPC, a neighbour may have taken the range since it was planned.
+async fn refuse_squatter(run: &Run<'_>, vpc: &ResourceId, planned: &Subnet) -> Flow<()> {
+    for other in run.cloud.list(Kind::Subnet, Query::Vpc(vpc)).await? {
+        let Some(cidr) = other.subnet().and_then(|subnet| subnet.cidr) else { continue };
+        if (cidr.contains(&planned.cidr) || planned.cidr.contains(&cidr))
+            && !run.state.has_made(&other)
+        {
+            return Err(Error::blocked(format!(
+                "{}: {} has taken {cidr} since this run was planned; run `up` again",
+                planned.slot(),
+                other.id
+            ))
+            .into());
+        }
+    }
+    Ok(())
+}
+
+async fn add_ipv6(
+    run: &Run<'_>,
+    planned: &Subnet,
+    id: &ResourceId,
+    subnet: &resource::Subnet,
+) -> Flow<()> {
+    if subnet.ipv6_cidr.is_some() {
+        return if subnet.assigns_ipv6 {
+            Ok(())
+        } else {
+            run.once(format!("assign {id}"), run.cloud.assign_ipv6(id)).await
+        };
+    }
+    if !subnet.awaits_ipv6 {
+        let found = run.cloud.find(Kind::Ipv6Range, run.require(&Slot::Ipv6Range)?).await?;
+        if let Some(IpNet::V6(range)) =
+            found.filter(|r| r.life == Life::Live).and_then(|r| r.range())
+            && let Some(range) = planned.ipv6_cidr(range)
+        {
+            run.once(format!("extend {id}"), run.cloud.add_ipv6(id, range)).await?;
+        }
+    }
+    Err(Halt::wait(format!("{id} has no IPv6 range yet")))
 }

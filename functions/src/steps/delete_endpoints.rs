@@ -1,16 +1,25 @@
-//! Deletes the endpoint that GuardDuty put into the VPC, and waits for any that is being deleted.
+//! Deletes our endpoints and the one that GuardDuty put into the VPC, and waits until they have gone.
 
-use vpcward_model::{Slot, blocker::Thing};
+use vpcward_model::{Kind, Slot, blocker::Thing, survey::Endpoint};
 
-use crate::{flow::Flow, run::Run};
+use crate::{
+    flow::{self, Flow},
+    protocol::Until,
+    run::Run,
+};
 
 const KINDS: [Thing; 1] = [Thing::Endpoint];
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let Some(vpc) = run.state.resource(&Slot::Vpc) else { return Ok(String::new()) };
-    if !run.cloud.endpoints(vpc).await?.is_empty() {
+    let is_going = |endpoint: &Endpoint| {
+        endpoint.is_deleting && run.state.slot_of(&endpoint.id, &endpoint.tags).is_some()
+    };
+    let mut leftovers = Ok(());
+    if !run.cloud.endpoints(vpc).await?.iter().all(is_going) {
         let (_, judged) = run.survey().await?;
-        run.clear(&judged, &KINDS).await?;
+        leftovers = run.clear(&judged, &KINDS).await;
     }
-    Ok(run.cleared(&KINDS))
+    let ours = run.empty(run.records(Kind::Endpoint), Until::Gone).await;
+    Ok(flow::joined(flow::worst([ours, leftovers.map(|()| run.cleared(&KINDS))])?))
 }

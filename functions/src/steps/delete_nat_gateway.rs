@@ -1,4 +1,4 @@
-//! Deletes one zone's NAT gateway, and waits until it has gone.
+//! Deletes one branch's NAT gateway, and waits until it has gone.
 
 use vpcward_model::Slot;
 
@@ -6,6 +6,6 @@ use crate::{flow::Flow, protocol::Until, run::Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let record = run.state.slots.get(&Slot::NatGateway(run.zone()?.clone()));
-    run.confirm_vacant(record).await?;
+    run.confirm_vacant(record.as_slice()).await?;
     run.empty(record.into_iter(), Until::Gone).await
 }

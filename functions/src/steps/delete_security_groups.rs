@@ -1,14 +1,16 @@
-//! Deletes the security groups that the cluster left. A group cannot go while a rule cites it, and
+//! Deletes our security groups and those that the cluster left. A group cannot go while a rule cites it, and
 //! groups cite each other, so those rules are revoked first.
 
 use vpcward_model::{
-    ResourceId, Slot,
+    Kind, ResourceId, Slot,
     blocker::{Thing, Verdict},
+    listing,
     survey::SecurityGroup,
 };
 
 use crate::{
-    flow::{Flow, or_gone},
+    flow::{self, Flow, Halt, or_gone},
+    protocol::{Until, blocked},
     run::Run,
 };
 
@@ -16,7 +18,9 @@ const KINDS: [Thing; 1] = [Thing::SecurityGroup];
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let Some(vpc) = run.state.resource(&Slot::Vpc) else { return Ok(String::new()) };
-    if run.cloud.security_groups(vpc).await?.iter().all(SecurityGroup::is_default) {
+    if run.state.made(Kind::SecurityGroup).next().is_none()
+        && run.cloud.security_groups(vpc).await?.iter().all(SecurityGroup::is_default)
+    {
         return Ok(run.cleared(&KINDS));
     }
     let (survey, mut judged) = run.survey().await?;
@@ -26,26 +30,36 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
         groups.find(|(blocker, _)| blocker.id == *id).map(|(_, verdict)| verdict)
     };
 
-    let mut pinned: Vec<ResourceId> = Vec::new();
+    let mut pinned: Vec<(ResourceId, &ResourceId)> = Vec::new();
     for group in &survey.groups {
         for citation in &group.citations {
             let may_revoke = match (verdict(&group.id), verdict(&citation.cited)) {
-                (Some(Verdict::Leftover(_)), Some(_)) => true,
+                (Some(Verdict::Ours | Verdict::Leftover(_)), Some(_)) => true,
                 // The default group came with our VPC, and is ours to change.
-                (None, Some(Verdict::Leftover(_) | Verdict::Leaving)) => group.is_default(),
-                // A foreign rule stays, so the group that it cites has to. The VPC's turn says so.
-                (Some(Verdict::Foreign), _) => {
-                    pinned.push(citation.cited.clone());
+                (None, Some(_)) if group.is_default() && !run.plan().borrows_vpc() => {
+                    verdict(&citation.cited) != Some(&Verdict::Foreign)
+                }
+                // A foreign rule stays, so the group that it cites has to.
+                (Some(Verdict::Foreign) | None, _) if !run.state.has_recorded(&citation.rule) => {
+                    pinned.push((citation.cited.clone(), &group.id));
                     false
                 }
                 _ => false,
             };
             if may_revoke {
-                or_gone(run.cloud.revoke(&group.id, citation).await)?;
+                or_gone(run.cloud.revoke(&group.id, &citation.rule, citation.is_egress).await)?;
             }
         }
     }
-    judged.retain(|(blocker, _)| !pinned.contains(&blocker.id));
-    run.clear(&judged, &KINDS).await?;
-    Ok(run.cleared(&KINDS))
+    let ours: Vec<&ResourceId> = run.state.made(Kind::SecurityGroup).collect();
+    let held = pinned.iter().filter(|(cited, _)| ours.contains(&cited));
+    let held = listing(held.map(|(cited, by)| format!("a rule of {by} cites {cited}")));
+    // A leftover that is pinned blocks the VPC, whose turn says so.
+    judged.retain(|(blocker, _)| pinned.iter().all(|(cited, _)| *cited != blocker.id));
+    let leftovers = run.clear(&judged, &KINDS).await.map(|()| run.cleared(&KINDS));
+    let deleted = run.empty(run.records(Kind::SecurityGroup), Until::Accepted).await;
+    if deleted.as_ref().is_err_and(Halt::is_in_use) && !held.is_empty() {
+        return Err(blocked(&run.state, "is held by what is not ours", &held));
+    }
+    Ok(flow::joined(flow::worst([deleted, leftovers])?))
 }

@@ -10,7 +10,7 @@ use vpcward_model::{
 };
 
 use crate::{
-    flow::{Flow, or_gone},
+    flow::{self, Flow, or_gone},
     protocol::Until,
     run::Run,
 };
@@ -29,7 +29,7 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     if run.state.network.spec.leaked_interfaces == LeakPolicy::Remove {
         done.push(remove_leaks(run).await?);
     }
-    Ok(listing(done.iter().filter(|message| !message.is_empty())))
+    Ok(flow::joined(done))
 }
 
 async fn remove_leaks(run: &Run<'_>) -> Flow<String> {

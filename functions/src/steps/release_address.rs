@@ -1,12 +1,14 @@
-//! Releases one zone's address, once its NAT gateway has let go of it.
+//! Releases one branch's addresses, once its NAT gateway has let go of them.
 
-use vpcward_model::Slot;
+use vpcward_model::{Kind, record::SlotRecord};
 
 use crate::{flow::Flow, protocol::Until, run::Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
-    let record = run.state.slots.get(&Slot::Address(run.zone()?.clone()));
+    let branch = Some(run.zone()?.clone());
+    let records: Vec<&SlotRecord> =
+        run.records(Kind::Address).filter(|record| record.slot.branch() == branch).collect();
     // A gateway can be built again. An address cannot be had back.
-    run.confirm_vacant(record).await?;
-    run.empty(record.into_iter(), Until::Accepted).await
+    run.confirm_vacant(&records).await?;
+    run.empty(records.into_iter(), Until::Accepted).await
 }

@@ -2,7 +2,7 @@
 //! would bill and hold quota for nothing. One that a gateway has had stays: a partner may know it.
 
 use vpcward_model::{
-    Kind, ResourceId,
+    Kind,
     record::{Attempt, SlotRecord},
 };
 
@@ -13,12 +13,11 @@ use crate::{
 };
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
-    let is_cited =
-        |address: &ResourceId| run.records(Kind::NatGateway).any(|nat| nat.cites(address));
     let records = run.collect_twins(run.records(Kind::Address)).await?;
     let all: Vec<&SlotRecord> = records.iter().collect();
-    let removal = run.remove(&all, Until::Gone, |_, attempt| {
-        attempt.fence != Attempt::RECOVERED && attempt.resource().is_some_and(|id| !is_cited(id))
+    let removal = run.remove(&all, Until::Gone, |record, attempt| {
+        attempt.fence != Attempt::RECOVERED
+            && attempt.resource().is_some_and(|id| !run.state.has_published(&record.slot, id))
     });
     let message = removal.await?;
 

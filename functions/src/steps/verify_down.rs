@@ -1,6 +1,8 @@
 //! Looks for everything that the network ever had, by id and by tag. Only what this step has seen
 //! gone is ever called deleted.
 
+use std::collections::BTreeSet;
+
 use vpcward_cloud::Query;
 use vpcward_model::{ErrorKind, Kind, receipt::Entry, tags};
 
@@ -21,8 +23,10 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     };
 
     let ours = Query::Tag(tags::ID, run.state.network.id.as_str());
-    for resource in run.cloud.list_all(&Kind::ALL, ours).await? {
-        if resource.life.is_over() {
+    let kinds = Vec::from_iter(records.iter().map(|r| r.slot.kind()).collect::<BTreeSet<_>>());
+    for resource in run.cloud.list_all(&kinds, ours).await? {
+        let is_retained = run.state.has_recorded(&resource.id) && !run.state.has_made(&resource);
+        if resource.life.is_over() || is_retained {
             continue;
         }
         if run.state.slot_of(&resource.id, &resource.tags).is_some() {

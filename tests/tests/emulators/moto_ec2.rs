@@ -53,7 +53,7 @@ async fn assert_routed(ec2: &Client, outputs: &Outputs) {
             routes.find(|route| route.destination_cidr_block() == Some("0.0.0.0/0")).unwrap();
         let expected = match subnet.role {
             Role::Public => outputs.internet_gateway_id.as_ref(),
-            Role::Private => outputs
+            Role::Private | Role::Pod => outputs
                 .nat_gateways
                 .iter()
                 .find(|nat| nat.zone_id == subnet.zone_id)

@@ -51,14 +51,18 @@ async fn each_role_allows_what_its_step_calls_over_a_networks_life() {
 }
 
 #[test]
-fn the_roles_grant_every_call_in_the_cloud_crate_and_no_other() {
+fn the_target_role_allows_all_that_the_steps_roles_do_and_what_plan_reads() {
     let is_the_stacks_own = |action: &String| {
-        ["logs:", "dynamodb:", "states:"].iter().any(|service| action.starts_with(service))
+        let services =
+            ["logs:", "dynamodb:", "states:", "sts:", "events:", "sqs:", "lambda:Invoke"];
+        services.iter().any(|service| action.starts_with(service))
     };
-    let granted: BTreeSet<_> =
-        granted().into_values().flatten().filter(|a| !is_the_stacks_own(a)).collect();
-    let called = actions_named_in(&source("crates/cloud/src"));
-    assert_eq!(granted.symmetric_difference(&called).collect::<Vec<_>>(), [] as [&String; 0]);
+    let mut expected: BTreeSet<_> = granted().into_values().flatten().collect();
+    expected.extend(actions_named_in(&source("crates/cloud/src")));
+    expected.retain(|action| !is_the_stacks_own(action));
+    let mut allowed = actions_named_in(&source("infra/target-role.yaml"));
+    allowed.retain(|action| !is_the_stacks_own(action) && !action.starts_with("aws:"));
+    assert_eq!(allowed.symmetric_difference(&expected).collect::<Vec<_>>(), [] as [&String; 0]);
 }
 
 /// A failed `up`, a good one, one that changes tags and removes gateways, and a `down` that has a
@@ -141,7 +145,7 @@ fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
-/// Every string like `"ec2:CreateVpc"` in a folder of Rust, where each call names its action.
+/// Every word like `ec2:CreateVpc` in a policy, or in a folder of Rust where each call names its action.
 fn actions_named_in(path: &Path) -> BTreeSet<String> {
     if path.is_dir() {
         let entries = fs::read_dir(path).unwrap();
@@ -154,5 +158,10 @@ fn actions_named_in(path: &Path) -> BTreeSet<String> {
                 && service.chars().chain(name.chars()).all(char::is_alphanumeric)
         })
     };
-    fs::read_to_string(path).unwrap().split('"').filter(is_action).map(str::to_owned).collect()
+    fs::read_to_string(path)
+        .unwrap()
+        .split(['"', ' ', ',', '[', ']', '\n'])
+        .filter(is_action)
+        .map(str::to_owned)
+        .collect()
 }

@@ -185,13 +185,9 @@ async fn bad_input_from_the_console_is_refused_before_anything_is_created() {
 #[tokio::test(start_paused = true)]
 async fn a_denied_call_is_named_and_the_other_zones_finish() {
     let world = World::default();
-    let denied = Fault::on("CreateRouteTable").with_value("route-table/private-euw1-az2");
+    let denied = Fault::on("CreateSubnet").with_value("subnet/private-euw1-az2");
     world.sim.inject(denied.effect(refusal("UnauthorizedOperation")));
-    assert_fails(
-        world.up(json!({"name": "blue"})).await,
-        ErrorKind::Failed,
-        &["ec2:CreateRouteTable"],
-    );
+    assert_fails(world.up(json!({"name": "blue"})).await, ErrorKind::Failed, &["ec2:CreateSubnet"]);
 
     let subnets = world.all(Kind::Subnet);
     let routed = subnets
@@ -200,7 +196,7 @@ async fn a_denied_call_is_named_and_the_other_zones_finish() {
     assert_eq!(routed.count(), 2);
     let conditions = json!(world.state("blue").await.unwrap().network.conditions);
     assert_eq!(
-        [&conditions["routeTables"]["reason"], &conditions["vpc"]["reason"]],
+        [&conditions["subnets"]["reason"], &conditions["vpc"]["reason"]],
         ["Missing", "Ready"]
     );
 

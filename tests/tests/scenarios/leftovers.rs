@@ -83,7 +83,8 @@ async fn leftovers_go_under_lagging_flipping_and_paged_reads() {
 
 #[tokio::test(start_paused = true)]
 async fn only_interfaces_that_nobody_will_remove_are_deleted() {
-    let world = World::default();
+    let linger = Duration::from_mins(10);
+    let world = World::with(|settings| settings.balancer_interface_linger = linger..=linger);
     let (_, staged) = with_dead_cluster(&world, &Staging::default()).await;
     world.down("blue").await.unwrap();
     let calls = world.calls("DeleteNetworkInterface");

@@ -1,24 +1,85 @@
 //! The shipped state machines and the real steps, SDK and ledger code, on the simulator.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod accounts;
+mod borrowing;
 mod building;
 mod changing;
 mod definitions;
+mod drift;
+mod endpoints;
+mod groups;
 mod interruptions;
 mod leftovers;
 mod lost_creates;
+mod mount_targets;
 mod nat_gateways;
 mod occupants;
 mod ownership;
 mod quotas;
+mod random_specs;
+mod ranges;
 mod rival_runs;
+mod routes;
 mod storms;
 
 use std::time::Duration;
 
-use vpcward_model::{Error, ErrorKind, ResourceId};
+use vpcward_model::{Error, ErrorKind, ResourceId, outputs::Outputs};
 use vpcward_sim::Effect;
 use vpcward_tests::World;
+
+// What `World::furnished` has.
+const VPC: &str = "vpc-0123456789abcdef0";
+const PUBLIC: [&str; 2] = ["subnet-0123456789abcdef0", "subnet-0123456789abcdef1"];
+const PRIVATE: [&str; 2] = ["subnet-0123456789abcdef2", "subnet-0123456789abcdef3"];
+const GROUP: &str = "sg-0123456789abcdef0";
+const ADDRESSES: [&str; 2] = ["eipalloc-0123456789abcdef0", "eipalloc-0123456789abcdef1"];
+const FILE_SYSTEM: &str = "fs-0123456789abcdef0";
+const PREFIX_LIST: &str = "pl-0123456789abcdef0";
+const TRANSIT_GATEWAY: &str = "tgw-0123456789abcdef0";
+const PEERING: &str = "pcx-0123456789abcdef0";
+
+/// The texts in one list of a resource's true details, sorted.
+fn listed(world: &World, id: &ResourceId, key: &str) -> Vec<String> {
+    let mut all: Vec<String> = serde_json::from_value(world.item(id).detail[key].clone()).unwrap();
+    all.sort();
+    all
+}
+
+fn sorted<'a>(ids: impl IntoIterator<Item = &'a ResourceId>) -> Vec<String> {
+    Vec::from_iter(std::collections::BTreeSet::from_iter(ids.into_iter().map(ToString::to_string)))
+}
+
+fn group_id<'a>(outputs: &'a Outputs, name: &str) -> &'a ResourceId {
+    &outputs.security_group_ids[&name.parse().unwrap()]
+}
+
+fn endpoint_id<'a>(outputs: &'a Outputs, name: &str) -> &'a ResourceId {
+    &outputs.endpoint_ids[&name.parse().unwrap()]
+}
+
+/// A group's true rules, each as `in|out protocol port peer`.
+fn rules(world: &World, group: &ResourceId) -> Vec<String> {
+    let rule = |row: &serde_json::Value| {
+        let rule = row.get("data").unwrap_or(row);
+        let peer = rule["peer"].as_object().unwrap().values().next().unwrap().as_str().unwrap();
+        let direction = if rule["egress"] == true { "out" } else { "in" };
+        let port = rule["ports"][0].as_i64().map(|port| format!(" {port}")).unwrap_or_default();
+        format!("{direction} {}{port} {peer}", rule["protocol"].as_str().unwrap())
+    };
+    let mut all: Vec<_> =
+        world.item(group).detail["rules"].as_array().unwrap().iter().map(rule).collect();
+    all.sort();
+    all
+}
+
+/// Where a table's true route for `destination` leads.
+fn route(world: &World, table: &ResourceId, destination: &str) -> Option<String> {
+    let routes = world.item(table).detail["routes"].as_array().unwrap().clone();
+    let route = routes.iter().find(|route| route["destination"] == destination)?;
+    route["target"].as_str().map(str::to_owned)
+}
 
 fn refusal(code: &str) -> Effect {
     Effect::Refuse { status: 400, code: code.to_owned() }

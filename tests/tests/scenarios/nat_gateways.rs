@@ -83,11 +83,11 @@ async fn no_route_is_made_towards_a_pending_gateway() {
 
 #[tokio::test(start_paused = true)]
 async fn a_gateway_that_never_comes_is_a_failure_and_is_not_replaced() {
-    let world = World::with(|s| s.nat_create = Duration::from_hours(2)..=Duration::from_hours(2));
+    let world = World::with(|s| s.nat_create = Duration::from_hours(3)..=Duration::from_hours(3));
     assert_fails(
         world.up(json!({"name": "blue"})).await,
         ErrorKind::Failed,
-        &["is pending", "20 minutes"],
+        &["is pending", "120 minutes"],
     );
     assert_eq!(world.calls("CreateNatGateway").len(), 3);
     world.down("blue").await.unwrap();

@@ -62,7 +62,7 @@ async fn tear_down(
         }
         None if dry_run => {
             let region = backend.context.aws.default_region()?;
-            backend.context.refuse_unrecorded(name, &region).await?;
+            backend.context.refuse_unrecorded(&backend.context.aws.region(&region), name).await?;
             return Ok(Receipt::absent(name.clone(), region));
         }
         Some(state) if !yes => {
@@ -90,10 +90,14 @@ async fn tear_down(
 /// What a teardown would do now, by the rules that the steps apply, and what it would stop at.
 async fn foresee(backend: &Backend, state: &State) -> Result<(Receipt, String), Error> {
     state.network.check_unprotected()?;
-    let cloud = backend.context.aws.region(&state.network.region);
-    state.network.check_account(&cloud.account().await?)?;
+    let cloud = backend.context.reach(&state.network).await?;
     let judged = match state.resource(&Slot::Vpc) {
-        Some(vpc) => judge(state, &cloud.survey(vpc).await?),
+        Some(vpc) => {
+            let (survey, slots) =
+                (cloud.survey(vpc).await?, Vec::from_iter(state.slots.keys().cloned()));
+            backend.context.refuse_lent(state, &slots, &survey).await?;
+            judge(state, &survey)
+        }
         None => Vec::new(),
     };
     let those = |wanted: Verdict| {
@@ -121,12 +125,16 @@ async fn explained(
     let mut explanation = None;
     if let Some(state) =
         state.filter(|state| error.kind == ErrorKind::Blocked && !state.network.spec.protect)
-        && let Some(vpc) = state.resource(&Slot::Vpc)
+        // In a borrowed VPC, most of what it would list is in nobody's way.
+        && let Some(vpc) = state.resource(&Slot::Vpc).filter(|_| !state.network.plan.borrows_vpc())
     {
-        match explain::explain(&backend.context.aws, &state.network.region, vpc, options).await {
+        let found = async {
+            explain::explain(&backend.context.reach(&state.network).await?, vpc, options).await
+        };
+        match found.await {
             Ok(found) => explanation = Some(Box::new(found)),
             Err(error) => note(format_args!("warning: cannot list what is in {vpc}: {error}")),
         }
     }
-    Failure { error, explanation }
+    Failure::Error { error, explanation }
 }

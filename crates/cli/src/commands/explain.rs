@@ -1,7 +1,7 @@
 //! `explain`.
 
-use vpcward_cloud::Aws;
-use vpcward_model::{Error, Region, ResourceId, blocker::AwsCli};
+use vpcward_cloud::{Aws, Cloud};
+use vpcward_model::{Error, ResourceId, blocker::AwsCli};
 
 use super::Done;
 use crate::{
@@ -40,21 +40,20 @@ async fn in_default_region(
     vpc: &ResourceId,
     options: &Options,
 ) -> Result<Explanation, Error> {
-    explain(aws, &aws.default_region()?, vpc, options).await
+    explain(&aws.region(&aws.default_region()?), vpc, options).await
 }
 
 pub(super) async fn explain(
-    aws: &Aws,
-    region: &Region,
+    cloud: &Cloud,
     vpc: &ResourceId,
     options: &Options,
 ) -> Result<Explanation, Error> {
+    let region = cloud.region();
     let cli = match &options.profile {
         _ if options.sandbox => AwsCli::new(region).on_loopback(SANDBOX_PORT),
         Some(profile) => AwsCli::new(region).with_profile(profile),
         None => AwsCli::new(region),
     };
-    let cloud = aws.region(region);
     let (account, survey) = (cloud.account().await?, cloud.survey(vpc).await?);
     Explanation::new(account.clone(), region.clone(), &survey, cli).ok_or_else(|| {
         Error::invalid(format!(

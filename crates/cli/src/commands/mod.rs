@@ -1,10 +1,12 @@
 //! One file per command.
 
+mod check;
 mod convert;
 mod down;
 mod explain;
 mod list;
 mod outputs;
+mod plan;
 mod recover;
 mod release;
 mod sandbox;
@@ -33,6 +35,19 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
         Command::Convert { file } => convert::run(file, console),
         Command::Sandbox(command) => sandbox::run(command, options, console).await,
         Command::Explain { vpc, script } => explain::run(vpc, *script, options, console).await,
+        Command::Plan { file } => {
+            let spec = convert::read(file)?;
+            if options.sandbox {
+                return acting(options, async |backend| {
+                    plan::run(&backend.context, spec, console).await
+                })
+                .await;
+            }
+            plan::run(&Backend::for_planning(options).await?.context, spec, console).await
+        }
+        Command::Check { name } => {
+            acting(options, async |backend| check::run(backend, name, console).await).await
+        }
         Command::Up { file, yes } => {
             let spec = convert::read(file)?;
             acting(options, async |backend| up::run(backend, spec, *yes, console).await).await
@@ -42,8 +57,11 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
                 down::Order { name, network_id: network_id.as_ref(), yes: *yes, dry_run: *dry_run };
             acting(options, async |backend| down::run(backend, order, options, console).await).await
         }
-        Command::Recover { network_id } => {
-            acting(options, async |backend| recover::run(backend, network_id, console).await).await
+        Command::Recover { network_id, account } => {
+            acting(options, async |backend| {
+                recover::run(backend, network_id, account.as_ref(), console).await
+            })
+            .await
         }
         Command::Release { name, keep_tags, yes } => {
             acting(options, async |backend| {
@@ -60,10 +78,10 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
 /// Runs a command that reaches the cloud.
 async fn acting(options: &Options, command: impl AsyncFnOnce(&Backend) -> Done) -> Done {
     if !options.sandbox {
-        return command(&Backend::on_aws(options).await?).await;
+        return Box::pin(command(&Backend::on_aws(options).await?)).await;
     }
     let sandbox = Sandbox::open(&options.state, 1)?;
-    let done = command(&Backend::in_sandbox(&sandbox, options)?).await;
+    let done = Box::pin(command(&Backend::in_sandbox(&sandbox, options)?)).await;
     let closed = sandbox.close();
     done.and(closed.map_err(Failure::from))
 }

@@ -1,10 +1,14 @@
 //! `recover`.
 
-use vpcward_cloud::Query;
+use std::collections::BTreeSet;
+
+use vpcward_cloud::{Cloud, Query};
 use vpcward_model::{
-    Error, Kind, NetworkId,
-    rebuild::rebuild,
+    Account, Error, Kind, NetworkId,
+    plan::Site,
+    rebuild::{home, rebuild},
     record::{Action, Network, Phase, Place, Run},
+    resource::Resource,
     tags,
 };
 
@@ -14,7 +18,12 @@ use crate::{
     console::{Console, note},
 };
 
-pub(super) async fn run(backend: &Backend, id: &NetworkId, console: Console) -> Done {
+pub(super) async fn run(
+    backend: &Backend,
+    id: &NetworkId,
+    account: Option<&Account>,
+    console: Console,
+) -> Done {
     let (context, ledger) = (&backend.context, &backend.context.ledger);
     let known = ledger.by_id(id).await?.map(|seen| seen.state);
     if let Some(state) = known.as_ref().filter(|state| state.network.phase != Phase::Released) {
@@ -28,15 +37,24 @@ pub(super) async fn run(backend: &Backend, id: &NetworkId, console: Console) -> 
         Some(state) => state.network.region.clone(),
         None => context.aws.default_region()?,
     };
-    let cloud = context.aws.region(&region);
+    let account = known.as_ref().map(|state| &state.network.account).or(account);
+    let cloud = context.aws.at(account, &region).await?;
+    if let Some(account) = account
+        && cloud.account().await? != *account
+    {
+        return Err(Error::invalid(format!(
+            "{account} is neither these credentials' account nor a target"
+        ))
+        .into());
+    }
     let place = Place {
         id: id.clone(),
         ledger: ledger.id().await?,
         account: cloud.account().await?,
         region,
     };
-    let tagged = cloud.list_all(&Kind::ALL, Query::Tag(tags::ID, id.as_str())).await?;
-    let (mut network, slots) = rebuild(place, &tagged, &cloud.zones().await?, context.now())?;
+    let (tagged, site) = traces(&cloud, id).await?;
+    let (mut network, slots) = rebuild(place, &tagged, &site, context.now())?;
 
     let name = network.spec.name.clone();
     let seen = ledger.by_name(&name).await?;
@@ -55,20 +73,35 @@ pub(super) async fn run(backend: &Backend, id: &NetworkId, console: Console) -> 
         network = Network { phase: Phase::Building, teardown: None, ..state.network.clone() };
     } else {
         ledger.restore_slots(id, &slots).await?;
-        note(
-            "Tags do not hold the spec's `tags` or policies. Run `up` with your spec to restore them.",
-        );
+        note("Tags do not hold the whole spec. Run `up` with yours to restore it.");
     }
     let run = Run::instant(Action::Recover, known.as_ref().map(|state| &state.run), context.now());
     ledger.accept(seen.as_ref(), &network, &run).await?;
 
     let state = backend.network(&name).await?.state;
     let claim = tags::Tags::from([(tags::LEDGER.to_owned(), state.network.ledger.to_string())]);
-    for resource in
-        tagged.iter().filter(|r| !r.life.is_over() && state.slot_of(&r.id, &r.tags).is_some())
-    {
+    for resource in tagged.iter().filter(|r| {
+        r.kind().takes_tags() && !r.life.is_over() && state.slot_of(&r.id, &r.tags).is_some()
+    }) {
         cloud.tag(&resource.id, &claim).await?;
     }
     let status = Status::of(context, state).await?;
     console.result(&status, &status)
+}
+
+/// What carries the network's id, the mount targets in its VPC, and what else its plan rests on.
+async fn traces(cloud: &Cloud, id: &NetworkId) -> Result<(Vec<Resource>, Site), Error> {
+    let mut tagged = cloud.list_all(&Kind::ALL, Query::Tag(tags::ID, id.as_str())).await?;
+    let mut site = Site { vpc: home(&tagged).cloned(), ..Site::bare(&cloud.zones().await?) };
+    if let Some(vpc) = &site.vpc {
+        let kinds = [Kind::Vpc, Kind::Range, Kind::InternetGateway];
+        site.resources = cloud.list_all(&kinds, Query::Vpc(vpc)).await?;
+        // EFS cannot list by VPC, but each target has an interface that names its file system.
+        let interfaces = cloud.interfaces(vpc).await?;
+        let mounted = interfaces.iter().filter_map(|interface| Some(interface.mount_target()?.0));
+        for file_system in mounted.collect::<BTreeSet<_>>() {
+            tagged.extend(cloud.mount_targets(&file_system.into()).await?);
+        }
+    }
+    Ok((tagged, site))
 }

@@ -35,8 +35,7 @@ pub(super) async fn run(
         ))
         .into());
     }
-    let cloud = context.aws.region(&state.network.region);
-    state.network.check_account(&cloud.account().await?)?;
+    let cloud = context.reach(&state.network).await?;
 
     if !yes {
         confirm(&format!("Stop managing {name}, and leave its resources standing and billing?"))?;

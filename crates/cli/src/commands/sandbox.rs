@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use serde_json::json;
 use tokio::net::TcpListener;
-use vpcward_model::{Error, Name, ResourceId, Slot};
+use vpcward_model::{Error, Name, Region, ResourceId, Slot};
 use vpcward_sim::{ApiError, Simulator, Staging};
 
 use super::Done;
@@ -12,13 +12,25 @@ use crate::{
     args::{Extra, Options, SandboxCommand},
     backend::Backend,
     console::{Console, note},
-    sandbox::{Sandbox, failure},
+    sandbox::{DEFAULT_REGION, Sandbox, TARGET, failure},
 };
 
 pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Console) -> Done {
     match command {
         SandboxCommand::Serve { port, speed } => {
             serve(Sandbox::open(&options.state, *speed)?, *port, console).await
+        }
+        SandboxCommand::Furnish => {
+            let sandbox = Sandbox::open(&options.state, 1)?;
+            let region = options.region.as_ref().map_or(DEFAULT_REGION, Region::as_str);
+            sandbox.simulator.furnish(region).map_err(failure)?;
+            sandbox.simulator.add_role(TARGET.0, TARGET.1, Some(TARGET.2)).map_err(failure)?;
+            sandbox.close()?;
+            let text = format!(
+                "{region} now has what the examples borrow, and account {} can be reached.",
+                TARGET.0
+            );
+            console.result(&json!({ "region": region, "targetAccount": TARGET.0 }), text)
         }
         SandboxCommand::StartCluster { name, with } => {
             let staging = Staging {

@@ -1,13 +1,13 @@
 //! `status`.
 
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
 use jiff::Timestamp;
 use serde::Serialize;
 use vpcward_functions::Context;
 use vpcward_model::{
     Account, Error, ErrorKind, Name, NetworkId, Region, ResourceId, Slot,
-    inspect::Conditions,
+    conditions::{self, Conditions, Severity},
     receipt::Receipt,
     record::{Action, Phase, Run, State},
 };
@@ -71,18 +71,25 @@ pub(super) struct Status {
 struct Held {
     slot: Slot,
     id: ResourceId,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    borrowed: bool,
 }
 
 impl Status {
     pub(super) async fn of(context: &Context, state: State) -> Result<Self, Error> {
-        let held =
-            |slot: &Slot| Some(Held { slot: slot.clone(), id: state.resource(slot)?.clone() });
+        let borrowed = &state.network.plan.borrowed;
+        let held = |slot: &Slot| {
+            let id = state.resource(slot)?.clone();
+            Some(Held { slot: slot.clone(), id, borrowed: borrowed.contains_key(slot) })
+        };
+        let mut slots: BTreeSet<&Slot> = state.slots.keys().collect();
+        slots.extend(borrowed.keys().filter(|_| !state.network.phase.is_over()));
         Ok(Self {
             summary: Summary::of(context, &state).await?,
             warnings: state.warnings(),
-            resources: state.slots.keys().rev().filter_map(held).collect(),
+            resources: slots.into_iter().rev().filter_map(held).collect(),
             receipt: (state.network.phase == Phase::Deleted).then(|| Receipt::of(&state)),
-            conditions: state.network.conditions,
+            conditions: conditions::current(&state, context.now()),
             last_run: state.run,
         })
     }
@@ -110,13 +117,23 @@ impl fmt::Display for Status {
         if !self.conditions.is_empty() {
             let rows = self.conditions.iter().map(|(part, condition)| {
                 let since = format!("since {:.0}", condition.last_transition_time);
-                [part.to_string(), condition.reason.clone(), since, condition.message.clone()]
+                let reason = match condition.severity {
+                    Severity::Info => condition.reason.clone(),
+                    Severity::Warning => format!("{} (warning)", condition.reason),
+                    Severity::Error => format!("{} (error)", condition.reason),
+                };
+                [part.to_string(), reason, since, condition.message.clone()]
             });
             writeln!(f, "\nConditions\n{}", render::table(rows))?;
         }
         if !self.resources.is_empty() {
-            let rows =
-                self.resources.iter().map(|held| [held.slot.to_string(), held.id.to_string()]);
+            let rows = self.resources.iter().map(|held| {
+                [
+                    held.slot.to_string(),
+                    held.id.to_string(),
+                    render::or_blank(held.borrowed.then_some("borrowed")),
+                ]
+            });
             writeln!(f, "\nResources\n{}", render::table(rows))?;
         }
         self.receipt.iter().try_for_each(|receipt| writeln!(f, "\n{}", render::receipt(receipt)))

@@ -21,9 +21,7 @@ pub(super) async fn run(backend: &Backend, spec: Spec, yes: bool, console: Conso
     let seen = context.ledger.by_name(&name).await?;
     if let Some(state) = seen.map(|seen| seen.state).filter(|state| !state.network.phase.is_over())
     {
-        let zones = context.aws.region(&state.network.region).zones().await?;
-        // Other people's subnets bear on new ranges, but not on what is removed.
-        let (_, removals) = state.replan(spec.clone(), &zones, &[], context.now())?;
+        let removals = context.propose(spec.clone(), Some(&state)).await?.removals;
         if !removals.is_empty() {
             note(format_args!("This spec removes from {name}:"));
             note(render::table(
@@ -39,5 +37,8 @@ pub(super) async fn run(backend: &Backend, spec: Spec, yes: bool, console: Conso
     }
 
     let outputs: Outputs = backend.run(Machine::Up, &name, &UpRequest { spec, limits }).await?;
+    if let Ok(Some(seen)) = context.ledger.by_id(&outputs.network_id).await {
+        seen.state.warnings().iter().for_each(|text| note(format_args!("warning: {text}")));
+    }
     console.result(&outputs, format_args!("{name} is ready.\n\n{}", render::outputs(&outputs)))
 }

@@ -1,12 +1,15 @@
 //! Results as text for people.
 
 mod explanation;
+mod forecast;
 
 use std::fmt::Display;
 
 use comfy_table::{Table, presets};
 pub(crate) use explanation::Explanation;
+pub(crate) use forecast::{Forecast, Headroom};
 use vpcward_model::{
+    ZoneId,
     outputs::Outputs,
     receipt::{Line, Receipt},
 };
@@ -25,20 +28,43 @@ pub(crate) fn or_blank(value: Option<impl Display>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
+pub(crate) fn dollars(cents: u32) -> String {
+    format!("${}.{:02}", cents / 100, cents % 100)
+}
+
 pub(crate) fn outputs(outputs: &Outputs) -> String {
     let row = |cells: [&dyn Display; 4]| cells.map(ToString::to_string);
-    let mut rows = vec![row([&"VPC", &outputs.vpc_id, &outputs.region, &outputs.cidr])];
+    let ranges = [outputs.cidr].into_iter().chain(outputs.secondary_cidrs.iter().copied());
+    let ranges = ranges.map(|range| range.to_string()).chain([or_blank(outputs.ipv6_cidr)]);
+    let ranges = ranges.collect::<Vec<_>>().join(" ");
+    let mut rows = vec![row([&"VPC", &outputs.vpc_id, &outputs.region, &ranges])];
     rows.extend(
         outputs.internet_gateway_id.iter().map(|id| row([&"internet gateway", id, &"", &""])),
     );
-    rows.extend(outputs.subnets.iter().map(|s| row([&s.name, &s.id, &s.zone, &s.cidr])));
+    rows.extend(
+        outputs.egress_only_gateway_id.iter().map(|id| row([&"egress-only gateway", id, &"", &""])),
+    );
+    rows.extend(
+        outputs.subnets.iter().map(|s| {
+            row([&s.name, &s.id, &s.zone, &format!("{} {}", s.cidr, or_blank(s.ipv6_cidr))])
+        }),
+    );
+    let zone = |id: &ZoneId| {
+        let mut subnets = outputs.subnets.iter();
+        or_blank(subnets.find(|subnet| subnet.zone_id == *id).map(|subnet| &subnet.zone))
+    };
     for nat in &outputs.nat_gateways {
-        let zone = outputs.subnets.iter().find(|subnet| subnet.zone_id == nat.zone_id);
+        rows.push(row([&"NAT gateway", &nat.id, &zone(&nat.zone_id), &nat.public_ip]));
+    }
+    let (groups, endpoints) = (outputs.security_group_ids.iter(), outputs.endpoint_ids.iter());
+    rows.extend(groups.map(|(name, id)| row([&"security group", id, &"", name])));
+    rows.extend(endpoints.map(|(service, id)| row([&"endpoint", id, &"", service])));
+    for target in &outputs.mount_targets {
         rows.push(row([
-            &"NAT gateway",
-            &nat.id,
-            &or_blank(zone.map(|subnet| &subnet.zone)),
-            &nat.public_ip,
+            &"mount target",
+            &target.id,
+            &zone(&target.zone_id),
+            &target.file_system_id,
         ]));
     }
     table(rows)

@@ -37,20 +37,39 @@ fn a_network_is_built_read_and_removed_by_separate_processes() {
 }
 
 #[test]
-fn every_example_is_built_and_removed_and_converts_to_itself() {
+fn every_example_is_planned_built_checked_and_removed_and_converts_to_itself() {
     let mut count = 0;
     for file in fs::read_dir(examples()).unwrap() {
         let user = User::new();
         fs::copy(file.unwrap().path(), user.path("given")).unwrap();
+        user.run("sandbox furnish", 0);
+        let ids = || Vec::from_iter(user.inventory().into_iter().map(|item| item.id));
+        let furniture = ids();
+        let actions = || {
+            let plan = user.json("plan -f given --sandbox", 0);
+            let changes = plan["changes"].as_array().unwrap().iter();
+            Vec::from_iter(changes.map(|c| c["action"].clone()).filter(|action| action != "borrow"))
+        };
+        assert!(actions().contains(&json!("add")));
+        assert_eq!(ids(), furniture);
         let outputs = user.json("up -f given --sandbox", 0);
+        let name = outputs["name"].as_str().unwrap();
+        user.run(&format!("check {name} --sandbox"), 0);
+        assert_eq!(actions(), [] as [Value; 0], "{name}");
 
         user.write("converted", &user.run("convert -f given", 0).stdout);
         assert_eq!(user.json("convert -f converted", 0), user.json("convert -f given", 0));
-        user.run(&format!("down {} --yes --sandbox", outputs["name"].as_str().unwrap()), 0);
-        assert_eq!(user.inventory(), []);
+        user.run(&format!("down {name} --yes --sandbox"), 0);
+        let mut left = ids();
+        if name == "heir" {
+            let retained =
+                left.iter().position(|id| outputs["natGateways"][0]["allocationId"] == **id);
+            left.remove(retained.unwrap());
+        }
+        assert_eq!(left, furniture, "{name}");
         count += 1;
     }
-    assert!(count >= 5);
+    assert!(count >= 18);
 }
 
 #[test]

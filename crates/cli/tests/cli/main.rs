@@ -4,4 +4,5 @@
 mod explaining;
 mod handing_over;
 mod life;
+mod planning;
 mod user;

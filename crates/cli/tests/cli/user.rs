@@ -2,7 +2,7 @@
 
 use std::{
     env, fs,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Read, Write},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     sync::Arc,
@@ -129,4 +129,39 @@ pub(crate) fn assert_says(text: &str, words: &[&str]) {
     for word in words {
         assert!(text.contains(word), "{word:?} is not in:\n{text}");
     }
+}
+
+/// A simulator on loopback, served from this process until it is dropped.
+pub(crate) struct Account {
+    pub(crate) simulator: Simulator,
+    pub(crate) endpoint: String,
+    _runtime: tokio::runtime::Runtime,
+}
+
+impl Account {
+    pub(crate) fn serve() -> Self {
+        let settings = Settings { latency: std::time::Duration::ZERO, ..Settings::default() };
+        let simulator = Simulator::new(settings, Arc::new(jiff::Timestamp::now));
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let endpoint = format!("http://{}", listener.local_addr().unwrap());
+        runtime.spawn(simulator.clone().serve(listener));
+        Self { simulator, endpoint, _runtime: runtime }
+    }
+}
+
+/// An endpoint that answers one request as CloudFormation does when it has no such stack.
+pub(crate) fn no_stack() -> String {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        let body = "<ErrorResponse><Error><Code>ValidationError</Code></Error></ErrorResponse>";
+        let _ = stream.read(&mut [0; 8192]).unwrap();
+        write!(stream, "HTTP/1.1 400 Bad Request\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+            .unwrap();
+        // Closing with the request unread would reset the connection.
+        let _ = stream.read_to_end(&mut Vec::new());
+    });
+    endpoint
 }

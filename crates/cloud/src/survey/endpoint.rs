@@ -5,7 +5,7 @@ use vpcward_model::{ResourceId, survey::Endpoint};
 
 use super::{in_vpc, only_in};
 use crate::{
-    Cloud, CloudError, Result,
+    Cloud, Result,
     error::During,
     resource::{id, ids, read_all},
     tags,
@@ -19,22 +19,6 @@ impl Cloud {
         let mut items = pages.send().try_collect().await.during(ACTION)?;
         items.retain(|endpoint| !is(endpoint, "deleted"));
         read_all(ACTION, &only_in(vpc, items, VpcEndpoint::vpc_id), read)
-    }
-
-    pub(super) async fn delete_endpoint(&self, endpoint: &ResourceId) -> Result<()> {
-        const ACTION: &str = "ec2:DeleteVpcEndpoints";
-        let call = self.ec2.delete_vpc_endpoints().vpc_endpoint_ids(endpoint.as_str());
-        // A refusal comes inside an HTTP 200.
-        match call.send().await.during(ACTION)?.unsuccessful().iter().find_map(|item| item.error())
-        {
-            Some(error) => Err(CloudError::refused(
-                ACTION,
-                error.code().unwrap_or_default(),
-                error.message(),
-                400,
-            )),
-            None => Ok(()),
-        }
     }
 }
 

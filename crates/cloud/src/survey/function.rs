@@ -13,6 +13,8 @@ use crate::{
 impl Cloud {
     /// The function versions connected to a VPC. Their interfaces look the same whether a function
     /// still uses them or not, so Lambda is asked.
+    // The other SDKs open such a span themselves.
+    #[tracing::instrument(name = "Lambda.ListFunctions", level = "debug", skip_all, fields(rpc.method = "ListFunctions"))]
     pub(super) async fn functions(&self, vpc: &ResourceId) -> Result<Vec<Function>> {
         const ACTION: &str = "lambda:ListFunctions";
         let call = aws_sdk_lambda::Client::new(&self.config).list_functions();

@@ -43,6 +43,7 @@ fn read(interface: &NetworkInterface, account: &Account) -> Option<Interface> {
         other_account: interface.owner_id.clone().filter(|owner| owner != account.as_str()),
         instance: attachment.and_then(|attachment| id(attachment.instance_id())),
         goes_with_instance: attachment.and_then(|a| a.delete_on_termination) == Some(true),
+        groups: interface.groups().iter().filter_map(|group| id(group.group_id())).collect(),
         tags: tags::read(interface.tag_set()),
     })
 }

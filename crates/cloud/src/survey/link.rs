@@ -27,6 +27,12 @@ impl Cloud {
         Ok([transit, peerings, vpn, egress_only].concat())
     }
 
+    /// The ties that a spec's routes can lead to.
+    pub async fn routable_links(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
+        let (transit, peerings) = try_join!(self.transit_attachments(vpc), self.peerings(vpc))?;
+        Ok([transit, peerings].concat())
+    }
+
     async fn transit_attachments(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
         let call = self.ec2.describe_transit_gateway_vpc_attachments().filters(in_vpc(vpc));
         let items = call.into_paginator().items().send().try_collect().await;
@@ -102,6 +108,7 @@ fn link(kind: LinkKind, own_id: Option<&str>, state: &str, tags: &[Tag]) -> Opti
         id: id(own_id)?,
         peer: None,
         is_leaving,
+        is_usable: matches!(state, "available" | "modifying" | "active" | "attached"),
         subnets: Vec::new(),
         tags: tags::read(tags),
     })

@@ -16,11 +16,13 @@ use futures::try_join;
 use vpcward_model::{
     Kind, ResourceId,
     blocker::Thing,
-    resource::Detail,
     survey::{Interface, Survey},
 };
 
 use crate::{Cloud, Query, Result, query::filter};
+
+const FABRIC: [Kind; 5] =
+    [Kind::NatGateway, Kind::Subnet, Kind::RouteTable, Kind::InternetGateway, Kind::Vpc];
 
 impl Cloud {
     /// Everything that is in a VPC or tied to it. Any failed read fails the whole survey: a
@@ -47,7 +49,7 @@ impl Cloud {
             links,
             network_acls,
         ) = try_join!(
-            Box::pin(self.list_all(&Kind::ALL, Query::Vpc(vpc))),
+            Box::pin(self.list_all(&FABRIC, Query::Vpc(vpc))),
             Box::pin(self.interfaces(vpc)),
             Box::pin(self.clusters(vpc)),
             Box::pin(self.balancers(vpc)),
@@ -58,7 +60,7 @@ impl Cloud {
             Box::pin(self.network_acls(vpc)),
         )?;
         resources.retain(|resource| !resource.life.is_over());
-        let subnets = resources.iter().filter(|r| matches!(r.detail, Detail::Subnet { .. }));
+        let subnets = resources.iter().filter(|r| r.kind() == Kind::Subnet);
         let subnets: Vec<&ResourceId> = subnets.map(|subnet| &subnet.id).collect();
         let asks_lambda = with_idle_functions || interfaces.iter().any(Interface::is_lambdas);
         let (scaling_groups, instances, functions) = try_join!(

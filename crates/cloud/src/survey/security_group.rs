@@ -48,23 +48,6 @@ impl Cloud {
             })
         })
     }
-
-    /// Revokes one rule of `group`.
-    pub async fn revoke(&self, group: &ResourceId, citation: &Citation) -> Result<()> {
-        let (group, rule) = (group.as_str(), citation.rule.as_str());
-        if citation.is_egress {
-            let call = self.ec2.revoke_security_group_egress().group_id(group);
-            call.security_group_rule_ids(rule).send().await.done("ec2:RevokeSecurityGroupEgress")
-        } else {
-            let call = self.ec2.revoke_security_group_ingress().group_id(group);
-            call.security_group_rule_ids(rule).send().await.done("ec2:RevokeSecurityGroupIngress")
-        }
-    }
-
-    pub(super) async fn delete_security_group(&self, group: &ResourceId) -> Result<()> {
-        let call = self.ec2.delete_security_group().group_id(group.as_str());
-        call.send().await.done("ec2:DeleteSecurityGroup")
-    }
 }
 
 fn citation(rule: &SecurityGroupRule) -> Option<Citation> {

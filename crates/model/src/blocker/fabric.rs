@@ -7,12 +7,14 @@ use super::{
 };
 use crate::{
     ResourceId, listing,
-    resource::{Detail, Life, Resource},
+    resource::{Detail, Life, NatGateway, Resource},
     survey::{SecurityGroup, Survey},
 };
 
 pub(super) fn blockers(survey: &Survey, aws: &AwsCli) -> Vec<Blocker> {
-    let mut all: Vec<Blocker> = survey.resources.iter().filter_map(|r| resource(r, aws)).collect();
+    let resources =
+        survey.resources.iter().filter(|resource| !survey.is_gateways_table(&resource.id));
+    let mut all: Vec<Blocker> = resources.filter_map(|r| resource(r, aws)).collect();
     for group in &survey.groups {
         all.extend(rules(group, survey, aws));
         if !group.is_default() {
@@ -34,11 +36,18 @@ fn resource(resource: &Resource, aws: &AwsCli) -> Option<Blocker> {
     let delete =
         |noun: &str| aws.run(&format!("ec2 delete-{noun}"), &[(&format!("{noun}-id"), id)]);
     Some(match &resource.detail {
-        Detail::Address { .. } => return None,
+        // These block nothing, or the survey has them in a form of their own.
+        Detail::Address { .. }
+        | Detail::Range(_)
+        | Detail::EgressGateway
+        | Detail::SecurityGroup { .. }
+        | Detail::Rule { .. }
+        | Detail::Endpoint(_)
+        | Detail::MountTarget(_) => return None,
         Detail::RouteTable(table) if table.is_main => return None,
         Detail::Vpc { .. } => new(Thing::Vpc).removed_by(vec![delete("vpc")]),
-        Detail::Subnet { free_addresses, .. } => Blocker {
-            note: free_addresses.map(|count| format!("{count} addresses free")),
+        Detail::Subnet(subnet) => Blocker {
+            note: subnet.free_addresses.map(|count| format!("{count} addresses free")),
             ..new(Thing::Subnet).removed_by(vec![delete("subnet")])
         },
         Detail::RouteTable(table) => {
@@ -55,7 +64,7 @@ fn resource(resource: &Resource, aws: &AwsCli) -> Option<Blocker> {
             let detach = aws.run("ec2 detach-internet-gateway", &ids);
             new(Thing::InternetGateway).removed_by(vec![detach, delete("internet-gateway")])
         }
-        Detail::NatGateway { subnet, addresses, .. } => {
+        Detail::NatGateway(NatGateway { subnet, addresses, .. }) => {
             let wait = aws.run("ec2 wait nat-gateway-deleted", &[("nat-gateway-ids", id)]);
             let is_leaving = resource.life == Life::Leaving;
             let blocker = new(Thing::NatGateway).within(subnet).going(
@@ -65,7 +74,10 @@ fn resource(resource: &Resource, aws: &AwsCli) -> Option<Blocker> {
             );
             match &addresses[..] {
                 [] => blocker,
-                ids => blocker.noting(&format!("{} goes on billing until released", listing(ids))),
+                all => {
+                    let ids = listing(all.iter().map(|address| &address.id));
+                    blocker.noting(&format!("{ids} goes on billing until released"))
+                }
             }
         }
     })

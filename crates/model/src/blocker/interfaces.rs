@@ -8,7 +8,6 @@ use super::{
 };
 use crate::{
     ResourceId,
-    resource::Detail,
     survey::{Function, Interface, Survey},
     tags::Tags,
 };
@@ -39,6 +38,7 @@ pub(super) fn add(all: &mut Vec<Blocker>, survey: &Survey, aws: &AwsCli) {
             .named(&interface.description)
             .within(&interface.subnet);
         blocker.mark = None;
+        blocker.groups.clone_from(&interface.groups);
         let mut managed = survey.instances.iter().filter(|instance| instance.operator.is_some());
         let is_hidden = managed.any(|instance| Some(&instance.id) == interface.instance.as_ref());
         let exists = aws.count_interface(id, "", is_hidden);
@@ -102,7 +102,7 @@ fn owner(interface: &Interface, survey: &Survey) -> Owner {
         return parent(Thing::Instance, instance.as_str(), "it is let go of 2 to 5 minutes later");
     }
     let nat = survey.resources.iter().find(|resource| {
-        matches!(&resource.detail, Detail::NatGateway { interfaces, .. } if interfaces.contains(id))
+        resource.nat_gateway().is_some_and(|gateway| gateway.interfaces.contains(id))
     });
     if let Some(nat) = nat {
         return parent(Thing::NatGateway, nat.id.as_str(), minutes);
@@ -133,11 +133,8 @@ fn owner(interface: &Interface, survey: &Survey) -> Owner {
             None => parent(Thing::ClassicLoadBalancer, name, minutes),
         };
     }
-    if let Some(rest) = description.strip_prefix("EFS mount target for ")
-        && let Some((file_system, target)) = rest.split_once(" (")
-    {
-        let id = target.trim_end_matches(')').to_owned();
-        return Owner::MountTarget { id, file_system: file_system.to_owned() };
+    if let Some((file_system, id)) = interface.mount_target() {
+        return Owner::MountTarget { id: id.to_owned(), file_system: file_system.to_owned() };
     }
     let by_description = [
         ("Amazon EKS ", Thing::Cluster),
@@ -221,6 +218,7 @@ mod tests {
             other_account: None,
             instance: None,
             goes_with_instance: false,
+            groups: Vec::new(),
             tags: Tags::new(),
         };
         change(&mut interface);

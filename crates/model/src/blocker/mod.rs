@@ -4,6 +4,7 @@ mod command;
 mod fabric;
 mod interfaces;
 mod marks;
+mod reach;
 mod removals;
 mod services;
 mod verdict;
@@ -14,7 +15,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use command::AwsCli;
-pub use removals::check_removals;
+pub use removals::{check_borrowers, check_removals, neighbours};
 pub use verdict::{Verdict, aged_leaks, judge};
 
 use self::marks::Mark;
@@ -67,6 +68,8 @@ pub enum Thing {
     VpnGateway,
     #[strum(to_string = "egress-only gateway")]
     EgressOnlyGateway,
+    #[strum(to_string = "address range")]
+    Range,
     #[strum(to_string = "internet gateway")]
     InternetGateway,
     #[strum(to_string = "VPC")]
@@ -76,6 +79,12 @@ pub enum Thing {
 impl From<Kind> for Thing {
     fn from(kind: Kind) -> Self {
         match kind {
+            Kind::MountTarget => Self::MountTarget,
+            Kind::Endpoint => Self::Endpoint,
+            Kind::Rule => Self::GroupRules,
+            Kind::SecurityGroup => Self::SecurityGroup,
+            Kind::EgressGateway => Self::EgressOnlyGateway,
+            Kind::Range | Kind::Ipv6Range => Self::Range,
             Kind::NatGateway => Self::NatGateway,
             Kind::Address => Self::Address,
             Kind::Subnet => Self::Subnet,
@@ -121,6 +130,9 @@ pub struct Blocker {
     /// The subnets that it is in or cites.
     #[serde(skip)]
     subnets: Vec<ResourceId>,
+    /// The security groups that it has, if it is an interface.
+    #[serde(skip)]
+    groups: Vec<ResourceId>,
     #[serde(skip)]
     tags: Tags,
     #[serde(skip)]
@@ -164,6 +176,7 @@ impl Blocker {
             commands: Vec::new(),
             children: Vec::new(),
             subnets: Vec::new(),
+            groups: Vec::new(),
             tags: tags.clone(),
             mark,
             is_guarded: false,
@@ -215,9 +228,11 @@ impl Blocker {
         self.children.push(Self { fate: Fate::WithParent, ..child });
     }
 
-    /// Whether it, or anything that goes with it, is in `subnet` or cites it.
-    pub fn uses(&self, subnet: &ResourceId) -> bool {
-        self.subnets.contains(subnet) || self.children.iter().any(|child| child.uses(subnet))
+    /// Whether it, or anything that goes with it, is in this subnet or has this security group.
+    pub fn uses(&self, id: &ResourceId) -> bool {
+        self.subnets.contains(id)
+            || self.groups.contains(id)
+            || self.children.iter().any(|child| child.uses(id))
     }
 }
 

@@ -1,11 +1,12 @@
-//! The ownership rules: what teardown may do about each blocker of a VPC that we created.
+//! The ownership rules: what teardown may do about each blocker in a network's VPC.
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{AwsCli, Blocker, Fate, Thing, blockers, printable};
+use super::{AwsCli, Blocker, Fate, Thing, blockers, printable, reach::Reach};
 use crate::{
     ResourceId,
     record::State,
+    resource::Blueprint,
     spec::{CapaPolicy, InstancePolicy},
     survey::{Interface, Survey},
     tags::{self, Tags},
@@ -32,19 +33,24 @@ pub enum Verdict {
     Bystander,
 }
 
-/// Judges every blocker in the survey of a network's VPC.
+/// Judges the blockers in the survey of a network's VPC. In a borrowed VPC those are left out that
+/// have nothing to do with what we created.
 pub fn judge(state: &State, survey: &Survey) -> Vec<(Blocker, Verdict)> {
+    let reach = state.network.plan.borrows_vpc().then(|| Reach::of(state, survey));
     let judged = |blocker: Blocker| {
         if let Some(rival) = state.rival_claim(&blocker.tags)
             && state.slot_of(&blocker.id, &Tags::new()).is_some()
         {
             let owner = format!("ours by the ledger, but its {} now says {rival}", tags::ID);
-            return (blocker.owned_by(&owner), Verdict::Occupant);
+            return Some((blocker.owned_by(&owner), Verdict::Occupant));
         }
         let verdict = verdict(state, &blocker);
-        (blocker, verdict)
+        match &reach {
+            Some(reach) => reach.narrow(&blocker, verdict).map(|verdict| (blocker, verdict)),
+            None => Some((blocker, verdict)),
+        }
     };
-    blockers(survey, &AwsCli::new(&state.network.region)).into_iter().map(judged).collect()
+    blockers(survey, &AwsCli::new(&state.network.region)).into_iter().filter_map(judged).collect()
 }
 
 /// The cluster's leaked pod interfaces that may be deleted while it lives.
@@ -62,10 +68,25 @@ pub fn aged_leaks(state: &State, interfaces: Vec<Interface>, now: Timestamp) -> 
     leaks.map(|(blocker, _)| blocker.id).collect()
 }
 
+/// Whether it is a mount target that an open intent asked for: in that subnet, with our own group.
+fn is_unrecorded_mount(state: &State, blocker: &Blocker) -> bool {
+    let mut attempts = state.slots.values().flat_map(|record| &record.attempts);
+    blocker.kind == Thing::MountTarget
+        && attempts.any(|attempt| {
+            attempt.is_open()
+                && matches!(&attempt.blueprint, Blueprint::MountTarget { subnet, group, .. }
+                    if blocker.uses(subnet) && blocker.uses(group))
+        })
+}
+
 fn verdict(state: &State, blocker: &Blocker) -> Verdict {
     let spec = &state.network.spec;
-    if state.slot_of(&blocker.id, &blocker.tags).is_some() {
+    if state.slot_of(&blocker.id, &blocker.tags).is_some() || is_unrecorded_mount(state, blocker) {
         return Verdict::Ours;
+    }
+    // Another network has borrowed our VPC, and may count on our gateways.
+    if blocker.kind == Thing::Subnet && state.rival_claim(&blocker.tags).is_some() {
+        return Verdict::Occupant;
     }
     let mark = blocker.mark.as_ref().filter(|mark| {
         !blocker.is_guarded
@@ -95,6 +116,7 @@ fn verdict(state: &State, blocker: &Blocker) -> Verdict {
         Thing::GroupRules => return Verdict::Ours,
         Thing::Peering
         | Thing::Address
+        | Thing::Range
         | Thing::Subnet
         | Thing::NetworkAcl
         | Thing::RouteTable

@@ -14,14 +14,14 @@ const EXPECTED: &str = "expected a vpcward spec, an eksctl `ClusterConfig`, or a
                         `AWSCluster` or `AWSManagedControlPlane`";
 
 #[derive(Clone, Copy)]
-pub(super) enum Format {
+pub(crate) enum Format {
     Native,
     Eksctl,
     Capa,
 }
 
 /// The documents, with the items of a Kubernetes list in place of the list.
-pub(super) fn objects(documents: &[Node]) -> Result<Vec<&Node>, Error> {
+pub(crate) fn objects(documents: &[Node]) -> Result<Vec<&Node>, Error> {
     let mut found = Vec::new();
     for document in documents {
         if !matches!(document.value, Value::Map(_)) {
@@ -38,11 +38,15 @@ pub(super) fn objects(documents: &[Node]) -> Result<Vec<&Node>, Error> {
     Ok(found)
 }
 
-pub(super) fn kind(object: &Node) -> Option<&str> {
-    object.get("kind")?.text()
+/// One of the kinds that we read comes in its proper letter case.
+pub(crate) fn kind(object: &Node) -> Option<&str> {
+    const READ: [&str; 5] =
+        ["ClusterConfig", "AWSCluster", "AWSManagedControlPlane", "AWSClusterRoleIdentity", "List"];
+    let written = object.get("kind")?.text()?;
+    Some(READ.into_iter().find(|kind| kind.eq_ignore_ascii_case(written)).unwrap_or(written))
 }
 
-pub(super) fn network<'a>(objects: &[&'a Node]) -> Result<(Format, &'a Node), Error> {
+pub(crate) fn network<'a>(objects: &[&'a Node]) -> Result<(Format, &'a Node), Error> {
     let mut networks = Vec::new();
     for &object in objects {
         networks.extend(format(object)?.map(|format| (format, object)));
@@ -84,7 +88,7 @@ fn format(object: &Node) -> Result<Option<Format>, Error> {
     };
     let allowed: Vec<String> =
         versions.iter().map(|version| format!("{group}/{version}")).collect();
-    if allowed.iter().any(|allowed| version.written() == Some(allowed)) {
+    if version.written().is_some_and(|text| allowed.contains(&text.to_ascii_lowercase())) {
         return Ok(Some(format));
     }
     Err(version.refusal(None, format_args!("expected {}", allowed.join(" or "))))

@@ -9,9 +9,11 @@ use serde_json::{Map, Value as Json};
 
 use super::{Imported, field::Field, invalid_at, reader::Reader};
 use crate::{
-    Error,
+    Error, SubnetName,
     spec::{NatMode, Role, Spec},
 };
+
+const LONGEST_LIST: usize = 64;
 
 /// Keys and values of a spec, or of one of its subnets.
 #[derive(Default)]
@@ -34,7 +36,7 @@ impl Draft {
         }
     }
 
-    fn trace(&mut self, key: String, from: &Field) {
+    pub(super) fn trace(&mut self, key: String, from: &Field) {
         self.origins.insert(key, Origin { path: from.path.clone(), line: from.line });
     }
 
@@ -58,6 +60,64 @@ impl Draft {
             .entry("tags".to_owned())
             .and_modify(|first| first.path = format!("{}` or `{}", first.path, from.path))
             .or_insert_with(|| Origin { path: from.path.clone(), line: from.line });
+    }
+
+    /// Adds an item to the list at `key`, unless it is there already.
+    pub(super) fn add(&mut self, key: &str, from: &Field, item: impl Into<Json>) {
+        let item = item.into();
+        let Json::Array(list) = self.json.entry(key).or_insert(Json::Array(Vec::new())) else {
+            return;
+        };
+        // A list longer than any that a spec takes is refused anyway.
+        if !list.iter().take(LONGEST_LIST).any(|other| *other == item) {
+            let index = list.len();
+            list.push(item);
+            self.trace(format!("{key}[{index}]"), from);
+            self.trace(key.to_owned(), from);
+        }
+    }
+
+    /// Borrows the security group whose id is at `from`, and adds no rule to it.
+    pub(super) fn borrow_group(&mut self, reader: &mut Reader, name: &str, from: &Field) {
+        if let Some(id) = reader.word(from) {
+            self.json.entry("securityGroups").or_insert(Json::Null)[name]["id"] = id.into();
+            self.trace(format!("securityGroups.{name}.id"), from);
+            self.trace("securityGroups".to_owned(), from);
+        }
+    }
+
+    /// Names a subnet. One that exists does without a name that the spec would not take.
+    pub(super) fn name_subnet(&mut self, from: &Field, name: Option<String>) {
+        let is_fit = |name: &String| name != "public" && name.parse::<SubnetName>().is_ok();
+        let is_new = self.text("id").is_none();
+        self.set("name", from, name.filter(|name| is_new || is_fit(name)));
+    }
+
+    pub(super) fn text(&self, key: &str) -> Option<&str> {
+        self.json.get(key)?.as_str()
+    }
+
+    /// Cuts the network off from the internet, as the key `from` asks.
+    pub(super) fn make_private(
+        &mut self,
+        reader: &mut Reader,
+        from: &Field,
+        subnets: &[(Field, Self)],
+    ) {
+        let mut public = subnets.iter().filter(|(_, subnet)| subnet.text("role") == Some("public"));
+        if let Some((field, _)) = public.clone().find(|(_, subnet)| subnet.text("id").is_none()) {
+            let why = format!(
+                "`{}` is public, but `{}` asks for a network with no internet gateway: \
+                 expected private subnets only",
+                field.path, from.path
+            );
+            reader.note(invalid_at(field.line, why));
+        } else if public.next().is_some() {
+            // The VPC is somebody else's and has a gateway. None of our subnets leads to it.
+            self.set("nat", from, Some("none"));
+        } else {
+            self.set("internetGateway", from, Some(false));
+        }
     }
 
     /// Sets the subnets, each with its place in the section `from`.
@@ -103,13 +163,19 @@ impl Draft {
 /// Both tools name zones and never give ids, so it can be told without asking AWS.
 fn check_room_for_gateways(spec: &Spec) -> Result<(), Error> {
     let place = match spec.nat_mode() {
-        NatMode::None => return Ok(()),
+        NatMode::None | NatMode::Regional => return Ok(()),
         NatMode::Single => "any zone",
         NatMode::PerZone => "the same zone",
     };
+    // A borrowed subnet that does not give its role or its zone may be the one.
+    let public =
+        spec.subnets.iter().filter(|other| other.role.is_none_or(|role| role == Role::Public));
     let stranded = spec.subnets.iter().position(|subnet| {
-        let mut public = spec.subnets.iter().filter(|other| other.role == Role::Public);
-        !public.any(|other| spec.nat_mode() == NatMode::Single || other.zone == subnet.zone)
+        let mut zones = public.clone().map(|other| &other.zone);
+        subnet.id.is_none()
+            && !zones.any(|zone| {
+                spec.nat_mode() == NatMode::Single || zone.is_none() || *zone == subnet.zone
+            })
     });
     stranded.map_or(Ok(()), |index| {
         Err(Error::invalid(format!(

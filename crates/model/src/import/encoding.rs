@@ -7,7 +7,7 @@ const MAX_MIB: usize = 8;
 /// The largest file that is read.
 pub const MAX_BYTES: usize = MAX_MIB << 20;
 
-pub(super) fn decode(bytes: &[u8]) -> Result<String, Error> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, Error> {
     if bytes.len() > MAX_BYTES {
         let size = bytes.len();
         return Err(Error::invalid(format!(

@@ -10,7 +10,7 @@ use super::{
 use crate::Error;
 
 #[derive(Clone)]
-pub(super) struct Field<'a> {
+pub(crate) struct Field<'a> {
     /// Such as `spec.network.subnets[0].id`.
     pub(super) path: String,
     /// For an absent key, the line of its nearest parent.
@@ -19,15 +19,15 @@ pub(super) struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    pub(super) fn root(node: &'a Node) -> Self {
+    pub(crate) fn root(node: &'a Node) -> Self {
         Self { path: String::new(), line: node.line, node: Some(node) }
     }
 
-    pub(super) fn get(&self, key: &str) -> Self {
+    pub(crate) fn get(&self, key: &str) -> Self {
         self.child(key, self.node.and_then(|node| node.get(key)))
     }
 
-    pub(super) fn entries(&self) -> impl Iterator<Item = (&'a str, Self)> {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&'a str, Self)> {
         let entries = self.node.map_or(&[][..], Node::entries);
         entries.iter().map(|(key, node)| (key.as_str(), self.child(key, Some(node))))
     }
@@ -51,7 +51,7 @@ impl<'a> Field<'a> {
         self.node.map_or(&Value::Null, |node| &node.value)
     }
 
-    pub(super) fn is_given(&self) -> bool {
+    pub(crate) fn is_given(&self) -> bool {
         !matches!(self.value(), Value::Null)
     }
 

@@ -5,13 +5,13 @@
 //! module of its format. `docs/importing.md` is the reference.
 
 mod capa;
-mod documents;
+pub(crate) mod documents;
 mod draft;
 mod eksctl;
 mod encoding;
 mod field;
 mod native;
-mod node;
+pub(crate) mod node;
 mod reader;
 mod section;
 mod template;
@@ -19,8 +19,15 @@ mod yaml;
 
 use std::fmt::Display;
 
+pub(crate) use capa::{SECONDARY_TAG, cluster_name, role_arn};
 use documents::Format;
+pub(crate) use eksctl::subnet_name;
 pub use encoding::MAX_BYTES;
+pub(crate) use encoding::decode;
+pub(crate) use field::Field;
+pub(crate) use reader::Reader;
+pub(crate) use template::Env;
+pub(crate) use yaml::parse;
 pub use yaml::to_yaml;
 
 use crate::{Error, spec::Spec};
@@ -36,7 +43,7 @@ pub struct Imported {
 
 /// Reads a file's bytes. `env` looks up the variables of a template.
 pub fn read(bytes: &[u8], env: &dyn Fn(&str) -> Option<String>) -> Result<Imported, Error> {
-    let documents = yaml::parse(&encoding::decode(bytes)?)?;
+    let documents = parse(&decode(bytes)?)?;
     let objects = documents::objects(&documents)?;
     match documents::network(&objects)? {
         (Format::Native, root) => Ok(Imported { spec: native::read(root)?, warnings: Vec::new() }),
@@ -58,4 +65,4 @@ fn printable(text: &str) -> String {
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

@@ -1,63 +1,108 @@
 //! Reads vpcward's own spec, forgiving the ways in which people type values.
 
 use serde::de::DeserializeOwned;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::{
+    field::Field,
     invalid_at,
     node::{Node, Value, boolean, number},
 };
 use crate::{
-    Error, Region,
-    spec::{CapaPolicy, InstancePolicy, LeakPolicy, NatMode, Role, Spec},
+    Error, Region, ResourceId, ServiceName,
+    spec::{
+        AddressPolicy, CapaPolicy, Destination, InstancePolicy, LeakPolicy, NatMode, Peer, Preset,
+        Role, Spec,
+    },
 };
 
+/// Stands for a list's item in a path.
+const ITEM: &str = "[]";
+
 pub(super) fn read(root: &Node) -> Result<Spec, Error> {
-    Spec::from_json(&to_json(root, &[])).map_err(|error| {
-        // A spec's errors name their key in backticks.
-        let mut keys = error.message.split('`').skip(1).step_by(2);
-        let line = keys.find_map(|key| line_of(root, key.trim_start_matches("a key in ")));
-        line.map_or_else(|| error.clone(), |line| invalid_at(line, &error))
+    let groups = root.get("securityGroups").map_or(&[][..], Node::entries);
+    let json = to_json(&Field::root(root), &[], groups)?;
+    Spec::from_json(&json).map_err(|error| match line_of(root, &error.message) {
+        Some(line) => invalid_at(line, &error),
+        None => error,
     })
 }
 
-/// `path` holds the keys that lead to `node`, with `[]` for a list's item.
-fn to_json(node: &Node, path: &[&str]) -> Json {
-    let child = |key: &str, node: &Node| to_json(node, &[path, &[key]].concat());
-    match &node.value {
+/// `path` holds the keys that lead to `field`. `groups` are the file's security groups.
+fn to_json(field: &Field, path: &[&str], groups: &[(String, Node)]) -> Result<Json, Error> {
+    let child = |key: &str, field: &Field| to_json(field, &[path, &[key]].concat(), groups);
+    match field.value() {
         // A section whose entries are all commented out.
-        Value::Null => match path {
-            ["tags" | "teardown"] | ["subnets", "[]", "tags"] => {
-                Json::Object(serde_json::Map::new())
-            }
-            ["subnets"] => Json::Array(Vec::new()),
-            _ => Json::Null,
-        },
-        Value::Scalar { text, quoted } => scalar(text, *quoted, path),
-        Value::List(items) => items.iter().map(|item| child("[]", item)).collect(),
-        Value::Map(entries) => entries.iter().map(|(k, v)| (k.clone(), child(k, v))).collect(),
+        Value::Null => Ok(empty(path)),
+        Value::Scalar { text, quoted } => {
+            Ok(meaning(text, *quoted, path, groups).unwrap_or_else(|| text.as_str().into()))
+        }
+        // Serde would take the items for the values of the keys, in their order.
+        Value::List(_) if is_record(path) => Err(field.refusal(None, "expected keys and values")),
+        Value::List(_) => field.items().map(|item| child(ITEM, &item)).collect(),
+        Value::Map(_) => {
+            field.entries().map(|(key, field)| Ok((key, child(key, &field)?))).collect()
+        }
     }
 }
 
-fn scalar(text: &str, quoted: bool, path: &[&str]) -> Json {
+fn is_record(path: &[&str]) -> bool {
+    matches!(
+        path,
+        ["teardown"]
+            | ["subnets" | "routes" | "fileSystems", ITEM]
+            | ["securityGroups", _]
+            | ["securityGroups", _, "ingress" | "egress", ITEM]
+    )
+}
+
+/// An empty `egress` could mean everything or nothing, and a route's empty `from` every subnet or
+/// none. Those stay null, and are refused.
+fn empty(path: &[&str]) -> Json {
+    match path {
+        ["tags" | "teardown" | "securityGroups"]
+        | ["securityGroups", _]
+        | ["subnets" | "securityGroups", _, "tags"] => json!({}),
+        [
+            "subnets" | "secondaryCidrs" | "addresses" | "routes" | "presets" | "endpoints"
+            | "fileSystems",
+        ]
+        | ["securityGroups", _, "ingress"]
+        | ["securityGroups", _, _, ITEM, "from" | "to"] => json!([]),
+        _ => Json::Null,
+    }
+}
+
+/// What a scalar stands for, if that is not its text.
+fn meaning(text: &str, quoted: bool, path: &[&str], groups: &[(String, Node)]) -> Option<Json> {
     let typed = || boolean(text).map(Json::from).or_else(|| number(text).map(Json::from));
-    let meant = match path {
+    match path {
         ["name" | "account" | "cluster"]
         | ["tags", _]
-        | ["subnets", "[]", "name"]
-        | ["subnets", "[]", "tags", _] => None,
-        ["version" | "zones" | "internetGateway" | "protect"] => typed(),
-        ["zones", "[]"] | ["subnets", "[]", "zone"] => Some(text.to_ascii_lowercase().into()),
+        | ["subnets", ITEM, "name"]
+        | ["subnets" | "securityGroups", _, "tags", _]
+        | ["securityGroups", _, .., "description"] => None,
+        ["version" | "zones" | "internetGateway" | "protect" | "ipv6" | "podSubnets"]
+        | ["subnets", ITEM, "endpoints"] => typed(),
+        ["zones", ITEM] | ["subnets", ITEM, "zone"] => Some(text.to_ascii_lowercase().into()),
+        ["vpc"]
+        | ["addresses", ITEM]
+        | ["routes", ITEM, "via"]
+        | ["subnets" | "fileSystems" | "securityGroups", _, "id"] => id_in_any_case(text),
+        ["securityGroups", _, _, ITEM, "from" | "to", ..] => Some(peer(text, groups)),
         ["region"] => in_any_case::<Region>(text),
         ["nat"] => in_any_case::<NatMode>(text),
-        ["subnets", "[]", "role"] => in_any_case::<Role>(text),
+        ["presets", ITEM] => in_any_case::<Preset>(text),
+        ["endpoints", ITEM] => in_any_case::<ServiceName>(text),
+        ["routes", ITEM, "to"] => in_any_case::<Destination>(text),
+        ["subnets", ITEM, "role"] | ["routes", ITEM, "from", ..] => in_any_case::<Role>(text),
         ["teardown", "instances"] => in_any_case::<InstancePolicy>(text),
         ["teardown", "capa"] => in_any_case::<CapaPolicy>(text),
+        ["teardown", "addresses"] => in_any_case::<AddressPolicy>(text),
         ["leakedInterfaces"] => in_any_case::<LeakPolicy>(text),
         _ if quoted => None,
         _ => typed(),
-    };
-    meant.unwrap_or_else(|| text.into())
+    }
 }
 
 /// `None` if lower case does not help, so that the error shows what the user wrote.
@@ -65,16 +110,49 @@ fn in_any_case<T: DeserializeOwned>(text: &str) -> Option<Json> {
     Some(Json::from(text.to_ascii_lowercase())).filter(|lower| T::deserialize(lower).is_ok())
 }
 
+fn id_in_any_case(text: &str) -> Option<Json> {
+    let lower = text.to_ascii_lowercase();
+    let (prefix, _) = lower.split_once('-')?;
+    ResourceId::from(lower.as_str()).is_a(prefix).then(|| lower.as_str().into())
+}
+
+/// A group goes by the spelling of its key. All else that a rule can cite is in lower case.
+fn peer(text: &str, groups: &[(String, Node)]) -> Json {
+    /// More than a spec may have, and few enough to search for every peer.
+    const SEARCHED: usize = 64;
+    let lower = text.to_ascii_lowercase();
+    let names = groups.iter().take(SEARCHED).map(|(name, _)| name.as_str());
+    // Beside a group that is called `VPC`, `vpc` is still the word.
+    let is_word = !matches!(text.parse(), Ok(Peer::Group(_)));
+    let mut meant = names.filter(|name| !is_word && name.eq_ignore_ascii_case(text));
+    meant.next().unwrap_or(&lower).into()
+}
+
+/// The line that one of a spec's errors is about. They name their key in backticks.
+fn line_of(root: &Node, message: &str) -> Option<usize> {
+    let mut keys = message.split('`').skip(1).step_by(2);
+    let node = keys.find_map(|key| find(root, key.trim_start_matches("a key in ")))?;
+    // The value that is refused may be one key of a section, or one item of a list.
+    let value = message.split_once("` cannot be ").map_or("", |(_, value)| value);
+    let keys = node.entries().iter().map(|(key, child)| (key.as_str(), child));
+    let items = node.items().iter().filter_map(|item| Some((item.text()?, item)));
+    let part = keys.chain(items).find(|(text, _)| value.starts_with(&json!(text).to_string()));
+    Some(part.map_or(node, |(_, part)| part).line)
+}
+
 /// Follows a path such as `subnets[0].tags.a.b`, in which a key may itself hold dots.
-fn line_of(node: &Node, path: &str) -> Option<usize> {
-    let follow = |child: &Node, rest: &str| match rest.as_bytes().first() {
-        None => Some(child.line),
-        Some(b'.') => line_of(child, &rest[1..]),
-        Some(b'[') => line_of(child, rest),
+fn find<'a>(node: &'a Node, path: &str) -> Option<&'a Node> {
+    let follow = |child: &'a Node, rest: &str| match rest.as_bytes().first() {
+        None => Some(child),
+        Some(b'.') => find(child, &rest[1..]),
+        Some(b'[') => find(child, rest),
         Some(_) => None,
     };
     if let Some((index, rest)) = path.strip_prefix('[').and_then(|path| path.split_once(']')) {
         return follow(node.items().get(index.parse::<usize>().ok()?)?, rest);
     }
-    node.entries().iter().find_map(|(key, child)| follow(child, path.strip_prefix(key)?))
+    node.entries().iter().find_map(|(key, child)| {
+        let escaped = || path.strip_prefix(&key.escape_debug().to_string());
+        follow(child, path.strip_prefix(key).or_else(escaped)?)
+    })
 }

@@ -6,14 +6,36 @@
 use serde_json::Value as Json;
 
 #[derive(Clone, Debug)]
-pub(super) struct Node {
+pub(crate) struct Node {
     /// For the value of a key, the line of that key.
-    pub(super) line: usize,
-    pub(super) value: Value,
+    pub(crate) line: usize,
+    pub(crate) value: Value,
+    /// `None` for what takes up no text, or was not read from any.
+    pub(crate) place: Option<Place>,
+}
+
+/// Where a node stands in its file, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    /// For the value of a key, the start of that key.
+    pub(crate) start: usize,
+    pub(crate) value_start: usize,
+    pub(crate) end: usize,
+    pub(crate) layout: Layout,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// Laid out by indentation.
+    Block,
+    /// A plain or quoted scalar, or something in brackets.
+    Inline,
+    /// An alias, or a map with `<<`. The places of its children may be elsewhere.
+    Copied,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Value {
+pub(crate) enum Value {
     Null,
     Scalar { text: String, quoted: bool },
     List(Vec<Node>),
@@ -21,11 +43,11 @@ pub(super) enum Value {
 }
 
 impl Node {
-    pub(super) fn get(&self, key: &str) -> Option<&Self> {
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
         self.entries().iter().find(|(name, _)| name == key).map(|(_, node)| node)
     }
 
-    pub(super) fn text(&self) -> Option<&str> {
+    pub(crate) fn text(&self) -> Option<&str> {
         match &self.value {
             Value::Scalar { text, .. } => Some(text),
             _ => None,
@@ -33,7 +55,7 @@ impl Node {
     }
 
     /// Empty for anything but a map.
-    pub(super) fn entries(&self) -> &[(String, Self)] {
+    pub(crate) fn entries(&self) -> &[(String, Self)] {
         match &self.value {
             Value::Map(entries) => entries,
             _ => &[],
@@ -41,7 +63,7 @@ impl Node {
     }
 
     /// Empty for anything but a list.
-    pub(super) fn items(&self) -> &[Self] {
+    pub(crate) fn items(&self) -> &[Self] {
         match &self.value {
             Value::List(items) => items,
             _ => &[],
@@ -49,7 +71,7 @@ impl Node {
     }
 
     /// As JSON, with every scalar a string.
-    pub(super) fn to_json(&self) -> Json {
+    pub(crate) fn to_json(&self) -> Json {
         match &self.value {
             Value::Null => Json::Null,
             Value::Scalar { text, .. } => text.as_str().into(),
@@ -60,11 +82,11 @@ impl Node {
 }
 
 /// `yes`, `no`, `on` and `off` are left out: YAML versions disagree about them.
-pub(super) fn boolean(text: &str) -> Option<bool> {
+pub(crate) fn boolean(text: &str) -> Option<bool> {
     text.to_ascii_lowercase().parse().ok()
 }
 
 /// Leading zeros are left out: YAML versions disagree on whether they mean octal.
-pub(super) fn number(text: &str) -> Option<u64> {
+pub(crate) fn number(text: &str) -> Option<u64> {
     text.parse().ok().filter(|number: &u64| number.to_string() == text)
 }

@@ -15,7 +15,7 @@ use crate::{Error, listing};
 
 const SHOWN_PROBLEMS: usize = 12;
 
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     /// `None` for a format that has no variables.
     env: Option<Env<'a>>,
     problems: Vec<Error>,
@@ -25,7 +25,7 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(env: Option<Env<'a>>) -> Self {
+    pub(crate) fn new(env: Option<Env<'a>>) -> Self {
         Self { env, problems: Vec::new(), unset: BTreeMap::new(), warnings: Vec::new() }
     }
 
@@ -33,7 +33,7 @@ impl<'a> Reader<'a> {
         self.problems.push(problem);
     }
 
-    pub(super) fn refuse(&mut self, field: &Field, why: impl Display) {
+    pub(crate) fn refuse(&mut self, field: &Field, why: impl Display) {
         self.note(field.refusal(self.peek(field).as_deref(), why));
     }
 
@@ -47,6 +47,24 @@ impl<'a> Reader<'a> {
         let Value::Scalar { text, quoted } = field.value() else { return None };
         let filled = self.env.and_then(|env| template::fill(text, *quoted, env).ok());
         Some(filled.unwrap_or_else(|| text.clone()))
+    }
+
+    /// Whether a value asks for something. Go's zero values do not. An empty map does: `ipv6: {}`
+    /// turns IPv6 on.
+    pub(crate) fn is_set(&self, field: &Field) -> bool {
+        match field.value() {
+            Value::Null => false,
+            Value::Scalar { .. } => self
+                .peek(field)
+                .is_some_and(|text| !text.is_empty() && boolean(&text) != Some(false)),
+            Value::List(items) => !items.is_empty(),
+            Value::Map(_) => true,
+        }
+    }
+
+    /// A scalar's text, unless it is empty or waits for a variable.
+    pub(crate) fn known(&self, field: &Field) -> Option<String> {
+        self.peek(field).filter(|text| !text.is_empty() && !text.contains("${"))
     }
 
     /// Fills in `text`, which is the key or the value of `field`.
@@ -79,6 +97,18 @@ impl<'a> Reader<'a> {
     /// Both tools are written in Go, where an empty string is an absent one.
     pub(super) fn optional(&mut self, field: &Field) -> Option<String> {
         self.text(field).filter(|text| !text.is_empty())
+    }
+
+    /// An id, a region or another word that AWS spells in lower case.
+    pub(super) fn word(&mut self, field: &Field) -> Option<String> {
+        self.optional(field).map(|text| text.to_ascii_lowercase())
+    }
+
+    /// The words of a list, each with its place.
+    pub(super) fn words<'f>(&mut self, field: &Field<'f>, what: &str) -> Vec<(Field<'f>, String)> {
+        let items = self.list(field).into_iter();
+        let word = |item| self.required(&item, what).map(|text| (item, text.to_ascii_lowercase()));
+        items.filter_map(word).collect()
     }
 
     pub(super) fn required(&mut self, field: &Field, what: &str) -> Option<String> {
@@ -119,14 +149,14 @@ impl<'a> Reader<'a> {
         parsed
     }
 
-    pub(super) fn list<'f>(&mut self, field: &Field<'f>) -> Vec<Field<'f>> {
+    pub(crate) fn list<'f>(&mut self, field: &Field<'f>) -> Vec<Field<'f>> {
         if !matches!(field.value(), Value::List(_) | Value::Null) {
             self.refuse(field, "expected a list");
         }
         field.items().collect()
     }
 
-    pub(super) fn map<'f>(&mut self, field: &Field<'f>) -> Vec<(&'f str, Field<'f>)> {
+    pub(crate) fn map<'f>(&mut self, field: &Field<'f>) -> Vec<(&'f str, Field<'f>)> {
         if !matches!(field.value(), Value::Map(_) | Value::Null) {
             self.refuse(field, "expected keys and values");
         }
@@ -135,7 +165,7 @@ impl<'a> Reader<'a> {
 
     /// The warnings, if nothing went wrong. Problems come before unset variables, since setting
     /// those would not help.
-    pub(super) fn finish(self) -> Result<Vec<String>, Error> {
+    pub(crate) fn finish(self) -> Result<Vec<String>, Error> {
         if !self.problems.is_empty() {
             let shown = self.problems.iter().take(SHOWN_PROBLEMS);
             let mut lines: Vec<String> = shown.map(Error::to_string).collect();

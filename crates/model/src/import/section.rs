@@ -1,17 +1,11 @@
 //! Accounts for every key in a section of another tool's file, so that none is dropped silently.
 
-use super::{
-    field::Field,
-    invalid_at,
-    node::{Value, boolean},
-    reader::Reader,
-};
+use super::{draft::Draft, field::Field, invalid_at, reader::Reader};
 
-pub(super) const EXISTING: Use = Use::Refused("vpcward does not use existing resources");
-pub(super) const IPV6: Use = Use::Refused("vpcward does not support IPv6");
 pub(super) const EDGE_ZONES: &str =
     "vpcward does not support Local Zones, Wavelength Zones or Outposts";
-pub(super) const GROUPS: Use = Use::Ignored("vpcward makes no security groups");
+pub(super) const NO_GROUPS_YET: &str = "a new VPC has no such group; expected the VPC's id too";
+pub(super) const AMAZONS_IPV6: &str = "vpcward takes IPv6 ranges from Amazon's pool only";
 pub(super) const HOSTNAMES: Use = Use::Ignored("subnets keep AWS's default, `ip-name`");
 
 /// What becomes of a key.
@@ -23,6 +17,8 @@ pub(super) enum Use {
     Ignored(&'static str),
     /// The network would not be the one asked for. An error gives the reason.
     Refused(&'static str),
+    /// It describes a resource that exists, and cannot be had in a new one. See [`described`].
+    Found(&'static str),
 }
 
 pub(super) type Keys = [(&'static str, Use)];
@@ -40,6 +36,15 @@ pub(super) fn closed(reader: &mut Reader, section: &Field, keys: &Keys) {
         let allowed = names.collect::<Vec<_>>().join("`, `");
         unknown(reader, &field, &format!("expected one of `{allowed}`{hint}"));
     }
+}
+
+/// As [`closed`], for a section that describes a resource which is either borrowed or new.
+pub(super) fn described(reader: &mut Reader, section: &Field, keys: &Keys, is_borrowed: bool) {
+    let settle = |&(name, usage)| match usage {
+        Use::Found(_) if is_borrowed => (name, Use::Ignored("what exists is taken as it is found")),
+        _ => (name, usage),
+    };
+    closed(reader, section, &keys.iter().map(settle).collect::<Vec<_>>());
 }
 
 /// Checks a section that also configures the cluster, whose other keys we cannot all know. Only a
@@ -79,25 +84,13 @@ fn unlisted<'a>(
             Some((_, Use::Ignored(why))) if field.is_given() => {
                 reader.warn(&field, format_args!("is ignored: {why}"));
             }
-            Some((_, Use::Refused(why))) if asks_for_something(reader, &field) => {
+            Some((_, Use::Refused(why) | Use::Found(why))) if reader.is_set(&field) => {
                 reader.refuse(&field, format_args!("{why}; expected a file without this key"));
             }
             Some(_) => {}
         }
     }
     others
-}
-
-/// Go's zero values ask for nothing. An empty map does: `ipv6: {}` turns IPv6 on.
-fn asks_for_something(reader: &Reader, field: &Field) -> bool {
-    match field.value() {
-        Value::Null => false,
-        Value::Scalar { .. } => {
-            reader.peek(field).is_some_and(|text| !text.is_empty() && boolean(&text) != Some(false))
-        }
-        Value::List(items) => !items.is_empty(),
-        Value::Map(_) => true,
-    }
 }
 
 /// A zone's name in lower case, unless it is that of a Local Zone or a Wavelength Zone.
@@ -109,4 +102,14 @@ pub(super) fn regular_zone(reader: &mut Reader, field: &Field, zone: &str) -> St
         reader.note(field.refusal(Some(zone), why));
     }
     zone.to_ascii_lowercase()
+}
+
+/// Both tools expect every subnet of an existing VPC to exist too. `vpc` is where its id would be.
+pub(super) fn warn_of_new_subnets(reader: &mut Reader, vpc: &Field, subnets: &[(Field, Draft)]) {
+    if subnets.is_empty() {
+        reader.warn(vpc, "comes with no subnets, so vpcward makes its usual ones in that VPC");
+    }
+    for (field, _) in subnets.iter().filter(|(_, subnet)| subnet.text("id").is_none()) {
+        reader.warn(field, "has no subnet id, so vpcward makes it; give the id if it exists");
+    }
 }

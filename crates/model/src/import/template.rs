@@ -3,7 +3,7 @@
 //! clusterctl substitutes in the file's text. Doing it after parsing means that only the variables
 //! we use need be set, and that none can change the file's structure.
 
-pub(super) type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
+pub(crate) type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 const MAX_NESTING: usize = 8;
 

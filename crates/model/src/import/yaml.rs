@@ -5,11 +5,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_saphyr::granit_parser::{Event, Parser, ScanError, Tag, options};
+use serde_saphyr::granit_parser::{
+    Event, Parser, ScalarStyle, ScanError, Span, StructureStyle, Tag, options,
+};
 
 use super::{
     invalid_at,
-    node::{Node, Value},
+    node::{Layout, Node, Place, Value},
     printable,
 };
 use crate::{Error, spec::Spec};
@@ -20,11 +22,11 @@ const MAX_VALUES: usize = 500_000;
 const MAX_TEXT_MIB: usize = 32;
 
 /// The documents of a file, without the empty ones.
-pub(super) fn parse(source: &str) -> Result<Vec<Node>, Error> {
+pub(crate) fn parse(source: &str) -> Result<Vec<Node>, Error> {
     let mut tree = Tree::default();
     for event in Parser::new_from_str_with_options(source, options! { emit_comments: false }) {
         let (event, span) = event.map_err(|error| syntax_error(source, &error))?;
-        tree.take(event, span.start.line())?;
+        tree.take(event, &span, source)?;
     }
     tree.documents.retain(|document| !matches!(document.value, Value::Null));
     Ok(tree.documents)
@@ -39,9 +41,17 @@ fn syntax_error(source: &str, error: &ScanError) -> Error {
 
 /// Causes that the parser's own words do not give away.
 fn hint(source: &str, line: usize) -> Option<String> {
+    if source.trim_start().starts_with("```") {
+        return Some("; remove the Markdown code fence around the file".to_owned());
+    }
     // The parser stumbles only on a later line, and the character cannot be seen.
     if let Some(index) = source.lines().take(line).position(|text| text.contains(":\u{a0}")) {
         return Some(format!("; line {} has a no-break space after its colon", index + 1));
+    }
+    // It blames the value before the tab.
+    let mut near = source.lines().zip(1..).skip(line.saturating_sub(1)).take(2);
+    if let Some((_, line)) = near.find(|(text, _)| text.trim_start_matches(' ').starts_with('\t')) {
+        return Some(format!("; line {line} is indented with a tab, where YAML takes only spaces"));
     }
     let (before, _) = source.lines().nth(line.checked_sub(1)?)?.split_once("${")?;
     before.contains(['[', '{']).then(|| "; inside brackets, put quotes around `${VAR}`".to_owned())
@@ -51,6 +61,7 @@ fn hint(source: &str, line: usize) -> Option<String> {
 struct Open {
     line: usize,
     anchor: usize,
+    place: Place,
     children: Vec<Node>,
 }
 
@@ -63,7 +74,12 @@ struct Tree {
 }
 
 impl Tree {
-    fn take(&mut self, event: Event, line: usize) -> Result<(), Error> {
+    fn take(&mut self, event: Event, span: &Span, source: &str) -> Result<(), Error> {
+        let line = span.start.line();
+        let bytes = span.byte_range().unwrap_or_default();
+        let (start, written) = (bytes.start, source.get(bytes).unwrap_or_default());
+        let end = start + written.trim_end_matches([' ', '\t', '\r', '\n']).len();
+        let place = |layout| Place { start, value_start: start, end, layout };
         if let Some(tag) = event.tag().filter(|tag| !is_understood(tag)) {
             let tag = printable(&tag.original());
             let why = "expected a value without it, or quotes around text that starts with `!`";
@@ -75,32 +91,53 @@ impl Tree {
                 let quoted =
                     !style.is_plain() || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
                 self.spent.add(value.len(), depth, line)?;
+                let is_block =
+                    matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
+                let place = place(if is_block { Layout::Block } else { Layout::Inline });
+                let place = Some(place).filter(|_| !(style.is_plain() && value.is_empty()));
                 let value = match &*value {
                     "" | "~" | "null" | "Null" | "NULL" if !quoted => Value::Null,
                     _ => Value::Scalar { text: value.into_owned(), quoted },
                 };
-                self.attach(Node { line, value }, anchor_id)
+                self.attach(Node { line, value, place }, anchor_id)
             }
-            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                self.open.push(Open { line, anchor: anchor_id, children: Vec::new() });
+            Event::SequenceStart { anchor_id, style, .. }
+            | Event::MappingStart { anchor_id, style, .. } => {
+                let is_block = matches!(style, StructureStyle::Block);
+                let place = place(if is_block { Layout::Block } else { Layout::Inline });
+                self.open.push(Open { line, anchor: anchor_id, place, children: Vec::new() });
                 self.spent.add(0, depth, line)
             }
-            Event::SequenceEnd { .. } => self.close(|items| Ok(Value::List(items))),
-            Event::MappingEnd { .. } => self.close(pair_up),
+            Event::SequenceEnd { .. } => self.close(start, |items, _| Ok(Value::List(items))),
+            Event::MappingEnd { .. } => self.close(start, pair_up),
             Event::Alias { anchor_id, .. } => {
                 let node = self.anchors.get(&anchor_id).ok_or_else(|| {
                     invalid_at(line, "this alias is inside its own anchor: expected it afterwards")
                 })?;
                 self.spent.add_copy(node, depth, line)?;
-                self.attach(Node { line, value: node.value.clone() }, 0)
+                let place = Some(place(Layout::Copied));
+                self.attach(Node { line, value: node.value.clone(), place }, 0)
             }
             _ => Ok(()),
         }
     }
 
-    fn close(&mut self, build: fn(Vec<Node>) -> Result<Value, Error>) -> Result<(), Error> {
-        let Some(Open { line, anchor, children }) = self.open.pop() else { return Ok(()) };
-        self.attach(Node { line, value: build(children)? }, anchor)
+    /// `bracket` is where the closing bracket is, if there is one.
+    fn close(
+        &mut self,
+        bracket: usize,
+        build: fn(Vec<Node>, &mut Layout) -> Result<Value, Error>,
+    ) -> Result<(), Error> {
+        let Some(Open { line, anchor, mut place, children }) = self.open.pop() else {
+            return Ok(());
+        };
+        let last = children.iter().rev().find_map(|child| child.place);
+        place.end = match place.layout {
+            Layout::Block => last.map_or(place.end, |last| last.end),
+            Layout::Inline | Layout::Copied => bracket + 1,
+        };
+        let value = build(children, &mut place.layout)?;
+        self.attach(Node { line, value, place: Some(place) }, anchor)
     }
 
     /// The parser numbers anchors from 1.
@@ -122,12 +159,13 @@ fn is_understood(tag: &Tag) -> bool {
         || tag.original() == "!!merge"
 }
 
-fn pair_up(children: Vec<Node>) -> Result<Value, Error> {
+fn pair_up(children: Vec<Node>, layout: &mut Layout) -> Result<Value, Error> {
     let (mut entries, mut merged) = (Vec::new(), Vec::new());
     let mut lines = HashMap::new();
     let mut children = children.into_iter();
-    while let (Some(key), Some(Node { value, .. })) = (children.next(), children.next()) {
+    while let (Some(key), Some(Node { value, place, .. })) = (children.next(), children.next()) {
         let line = key.line;
+        let place = key.place.map(|key| Place { start: key.start, ..place.unwrap_or(key) });
         let Value::Scalar { text, quoted } = key.value else {
             return Err(invalid_at(line, "this key is not text: expected a word, or quotes"));
         };
@@ -137,14 +175,15 @@ fn pair_up(children: Vec<Node>) -> Result<Value, Error> {
             return Err(invalid_at(line, why));
         }
         match value {
-            value if quoted || text != "<<" => entries.push((text, Node { line, value })),
+            value if quoted || text != "<<" => entries.push((text, Node { line, value, place })),
             Value::List(sources) => merged.extend(sources),
-            value => merged.push(Node { line, value }),
+            value => merged.push(Node { line, value, place }),
         }
     }
     // A map's own keys win over merged ones, and earlier sources over later ones.
     let mut taken: HashSet<String> = lines.into_keys().collect();
     for source in merged {
+        *layout = Layout::Copied;
         let Value::Map(more) = source.value else {
             let why = "`<<` cannot merge this: expected keys and values, or a list of such";
             return Err(invalid_at(source.line, why));

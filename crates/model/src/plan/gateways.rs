@@ -1,58 +1,51 @@
 //! Decides where NAT gateways stand.
 
-use super::{Existing, Gateway, Subnet};
+use super::{Existing, Gateway, Plan, Subnet, distinct};
 use crate::{
     Error, Slot, ZoneId,
     spec::{NatMode, Role, Spec},
 };
 
-pub(super) fn place(
-    spec: &Spec,
-    subnets: &[Subnet],
-    existing: Option<Existing>,
-) -> Result<Vec<Gateway>, Error> {
-    let of_role = |role: Role| subnets.iter().filter(move |subnet| subnet.role == role);
+pub(super) fn place(plan: &mut Plan, spec: &Spec, existing: Option<Existing>) -> Result<(), Error> {
+    let served = distinct(plan.subnets.iter().filter(|s| s.needs_nat()).map(|s| &s.zone));
+    let public = plan.subnets.iter().filter(|subnet| subnet.role == Role::Public);
     let standing = |zone: &ZoneId| {
-        let Existing { plan, occupied, .. } = existing?;
-        plan.gateway_in(zone).filter(|_| occupied.contains(&Slot::NatGateway(zone.clone())))
+        let old = existing.filter(|old| old.holds(&Slot::NatGateway(zone.clone())))?;
+        Some((old, old.plan.gateway_in(zone)?))
     };
     let mode = spec.nat_mode();
-
-    let mut zones: Vec<&ZoneId> = Vec::new();
-    match mode {
-        NatMode::None => {}
-        NatMode::PerZone => zones.extend(of_role(Role::Private).map(|subnet| &subnet.zone)),
-        NatMode::Single => {
-            if let Some(private) = of_role(Role::Private).next() {
-                // A gateway that stands already keeps the network's egress address.
-                let public = of_role(Role::Public).min_by_key(|s| standing(&s.zone).is_none());
-                zones.push(&public.unwrap_or(private).zone);
-            }
+    let zones = match (mode, served.first()) {
+        (NatMode::None, _) | (_, None) => return Ok(()),
+        (NatMode::Regional, _) => {
+            plan.regional = served;
+            return Ok(());
         }
-    }
-
-    let mut gateways: Vec<Gateway> = Vec::new();
-    for zone in zones {
-        if gateways.iter().any(|gateway| gateway.zone == *zone) {
-            continue;
+        (NatMode::PerZone, _) => served,
+        (NatMode::Single, Some(first)) => {
+            // A gateway that stands already keeps the network's egress address.
+            let subnet = public.clone().min_by_key(|subnet| standing(&subnet.zone).is_none());
+            vec![subnet.map_or(first, |subnet| &subnet.zone).clone()]
         }
-        let mut public = of_role(Role::Public).filter(|subnet| subnet.zone == *zone);
-        let subnet = match standing(zone) {
-            None => public.next().ok_or_else(|| {
+    };
+
+    let host = |zone: &ZoneId| -> Result<&Subnet, Error> {
+        let Some((old, gateway)) = standing(zone) else {
+            return public.clone().find(|subnet| subnet.zone == *zone).ok_or_else(|| {
                 let why = format!(
                     "the zone {zone} has a private subnet but no public one for a NAT gateway; \
                      expected a public subnet there, or another `nat`"
                 );
                 Error::bad_value("nat", mode, why)
-            }),
-            Some(old) => public.find(|subnet| subnet.name == old.subnet).ok_or_else(|| {
-                Error::invalid(format!(
-                    "`subnets` must keep the public subnet {}: the NAT gateway of {zone} is in it",
-                    old.subnet
-                ))
-            }),
-        }?;
-        gateways.push(Gateway { zone: zone.clone(), subnet: subnet.name.clone() });
-    }
-    Ok(gateways)
+            });
+        };
+        old.survivor(&gateway.subnet, &plan.subnets).ok_or_else(|| {
+            Error::invalid(format!(
+                "`subnets` must keep the public subnet {}: the NAT gateway of {zone} is in it",
+                gateway.subnet
+            ))
+        })
+    };
+    let gateway = |zone: ZoneId| Ok(Gateway { subnet: host(&zone)?.name.clone(), zone });
+    plan.gateways = zones.into_iter().map(gateway).collect::<Result<_, Error>>()?;
+    Ok(())
 }

@@ -1,39 +1,73 @@
 //! Turns a spec into a layout. Every choice is made here, once, and later plans keep it.
 
+mod addresses;
+mod endpoints;
 mod gateways;
+mod groups;
+mod mounts;
 mod ranges;
+mod routing;
+mod site;
 mod subnets;
+mod vpc;
 mod zones;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use ipnet::Ipv4Net;
-use serde::{Deserialize, Serialize};
-
+pub use endpoints::Endpoint;
+pub use groups::{Group, Rule, mount_group};
+pub(crate) use groups::{built_in_groups, endpoint_group};
+use ipnet::{Ipv4Net, Ipv6Net};
+pub use mounts::Mount;
 pub(crate) use ranges::overlap;
+pub use routing::{Hop, Table};
+use serde::{Deserialize, Serialize};
+pub use site::{FileSystem, Named, Service, Site};
 pub use zones::Zone;
 
 use crate::{
     Error, ResourceId, Slot, SubnetName, ZoneId,
-    spec::{Role, Spec},
+    slot::REGIONAL,
+    spec::{Role, RouteSpec, Spec},
     tags::Tags,
 };
 
 /// The layout of a network, with nothing left to choose.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Plan {
-    /// The VPC's range.
+    /// The VPC's primary range.
     pub cidr: Ipv4Net,
-    /// Whether there is an internet gateway, and with it a public route table.
+    /// The secondary ranges that the spec asks for.
+    pub ranges: Vec<Ipv4Net>,
+    /// Whether the VPC and its subnets have IPv6 ranges too.
+    pub ipv6: bool,
+    /// Whether there is an internet gateway.
     pub internet_gateway: bool,
     /// The subnets.
     pub subnets: Vec<Subnet>,
-    /// The NAT gateways.
+    /// The zonal NAT gateways.
     pub gateways: Vec<Gateway>,
+    /// The zones in which the regional NAT gateway has an address. None, if there is no such gateway.
+    pub regional: Vec<ZoneId>,
+    /// The routes to transit gateways and peering connections.
+    pub routes: Vec<RouteSpec>,
+    /// The security groups.
+    pub groups: Vec<Group>,
+    /// Their rules.
+    pub rules: Vec<Rule>,
+    /// The endpoints.
+    pub endpoints: Vec<Endpoint>,
+    /// The mount targets.
+    pub mounts: Vec<Mount>,
+    /// The slots that somebody else's resource fills.
+    pub borrowed: BTreeMap<Slot, ResourceId>,
+    /// What the network's owner should know of these choices.
+    pub notes: Vec<String>,
     /// Subnets of earlier plans that may still exist. Their ranges are not handed out again.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub retiring: Vec<Subnet>,
+    /// Routes of earlier plans that may still exist. Routes take no tags, so only this marks them ours.
+    pub retiring_routes: Vec<RouteSpec>,
 }
 
 /// A planned subnet.
@@ -46,11 +80,19 @@ pub struct Subnet {
     pub zone: ZoneId,
     pub zone_name: String,
     pub cidr: Ipv4Net,
+    /// Which /64 of the VPC's IPv6 range it gets. AWS chooses that range only once asked for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ipv6_index: Option<u8>,
+    #[serde(default)]
+    pub is_borrowed: bool,
+    /// Whether it is marked as its zone's first choice for interface endpoints.
+    #[serde(default)]
+    pub is_for_endpoints: bool,
     #[serde(default, skip_serializing_if = "Tags::is_empty")]
     pub tags: Tags,
 }
 
-/// A planned NAT gateway, with its address.
+/// A planned zonal NAT gateway, with its address.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gateway {
     /// Its zone, which names its slot and its address's.
@@ -64,10 +106,20 @@ pub struct Gateway {
 pub struct Existing<'a> {
     /// The recorded plan.
     pub plan: &'a Plan,
-    /// The slots that hold a resource, or may yet turn out to.
+    /// The slots that hold a resource of ours, or may yet turn out to.
     pub occupied: &'a BTreeSet<Slot>,
-    /// The subnets that others have made in the VPC.
-    pub foreign: &'a [(ResourceId, Ipv4Net)],
+}
+
+impl Existing<'_> {
+    fn holds(&self, slot: &Slot) -> bool {
+        self.occupied.contains(slot)
+    }
+
+    /// What has become of the subnet of this name, if the new plan still has it.
+    fn survivor<'a>(&self, name: &SubnetName, subnets: &'a [Subnet]) -> Option<&'a Subnet> {
+        let old = self.plan.subnet(name)?;
+        subnets.iter().find(|new| new.cidr == old.cidr)
+    }
 }
 
 impl Subnet {
@@ -78,48 +130,91 @@ impl Subnet {
 
     /// The slot of its route table.
     pub fn table(&self) -> Slot {
-        match self.role {
-            Role::Public => Slot::PublicRouteTable,
-            Role::Private => Slot::PrivateRouteTable(self.name.clone()),
+        if self.role.is_inner() || self.is_borrowed {
+            Slot::PrivateRouteTable(self.name.clone())
+        } else {
+            Slot::PublicRouteTable
         }
+    }
+
+    /// Its /64, given the VPC's IPv6 range.
+    pub fn ipv6_cidr(&self, range: Ipv6Net) -> Option<Ipv6Net> {
+        range.subnets(64).ok()?.nth(self.ipv6_index?.into())
+    }
+
+    /// Whether it is ours, and leaves by a NAT gateway if there is one.
+    fn needs_nat(&self) -> bool {
+        self.role.is_inner() && !self.is_borrowed
     }
 }
 
 impl Plan {
-    /// Lays out `spec` in a region that offers `zones`, keeping the choices in `existing`.
-    pub fn new(spec: &Spec, zones: &[Zone], existing: Option<Existing>) -> Result<Self, Error> {
-        let cidr = spec.cidr.net();
-        if let Some(Existing { plan, occupied, .. }) = existing
-            && plan.cidr != cidr
-            && occupied.contains(&Slot::Vpc)
-        {
-            let why = format!("a VPC's range cannot be changed; expected {}", plan.cidr);
-            return Err(Error::bad_value("cidr", cidr, why));
+    /// Lays out `spec` on `site`, keeping the choices in `existing`.
+    pub fn new(spec: &Spec, site: &Site, existing: Option<Existing>) -> Result<Self, Error> {
+        let mut plan = Self::default();
+        let existing = vpc::settle(&mut plan, spec, site, existing)?;
+        subnets::lay_out(&mut plan, spec, site, existing)?;
+        gateways::place(&mut plan, spec, existing)?;
+        vpc::connect(&mut plan, spec, site, existing)?;
+        addresses::assign(&mut plan, spec, site, existing)?;
+        routing::add(&mut plan, spec, site, existing)?;
+        endpoints::place(&mut plan, spec, site, existing)?;
+        mounts::place(&mut plan, spec, site, existing)?;
+        groups::define(&mut plan, spec, site)?;
+
+        let is_ours = |slot: &Slot| existing.is_some_and(|existing| existing.holds(slot));
+        match plan.borrowed.iter().find(|(slot, _)| is_ours(slot)) {
+            Some((slot, id)) => Err(Error::invalid(format!(
+                "{id} cannot be borrowed as {slot}: this network has made its own. Expected \
+                 another name for it, or an earlier `up` that removes ours"
+            ))),
+            None => Ok(plan),
         }
-        let existing = existing.filter(|existing| existing.plan.cidr == cidr);
-        let (subnets, retiring) = subnets::lay_out(spec, zones, existing)?;
-        let gateways = gateways::place(spec, &subnets, existing)?;
-        let internet_gateway = spec.internet_gateway;
-        Ok(Self { cidr, internet_gateway, subnets, gateways, retiring })
+    }
+
+    /// Whether the VPC is somebody else's.
+    pub fn borrows_vpc(&self) -> bool {
+        self.borrowed.contains_key(&Slot::Vpc)
+    }
+
+    /// The subnet of this name.
+    pub fn subnet(&self, name: &SubnetName) -> Option<&Subnet> {
+        self.subnets.iter().find(|subnet| subnet.name == *name)
+    }
+
+    /// The subnets that we make.
+    pub fn own_subnets(&self) -> impl Iterator<Item = &Subnet> + Clone {
+        self.subnets.iter().filter(|subnet| !subnet.is_borrowed)
     }
 
     /// The zones that have a subnet, in the order in which they were chosen.
     pub fn zones(&self) -> Vec<ZoneId> {
-        let mut seen = BTreeSet::new();
-        let zones = self.subnets.iter().map(|subnet| &subnet.zone);
-        zones.filter(|zone| seen.insert(*zone)).cloned().collect()
+        distinct(self.subnets.iter().map(|subnet| &subnet.zone))
     }
 
-    /// Every slot that is to hold a resource.
+    /// What a run has a branch for: each zone, and the regional NAT gateway.
+    pub fn branches(&self) -> Vec<ZoneId> {
+        let regional = self.regional.first().map(|_| REGIONAL.into());
+        self.zones().into_iter().chain(regional).collect()
+    }
+
+    /// Every slot that is to hold a resource, ours or borrowed.
     pub fn slots(&self) -> BTreeSet<Slot> {
         let mut slots = BTreeSet::from([Slot::Vpc]);
-        if self.internet_gateway {
-            slots.extend([Slot::InternetGateway, Slot::PublicRouteTable]);
-        }
+        slots.extend(self.ranges.iter().copied().map(Slot::Range));
+        slots.extend(self.ipv6.then_some(Slot::Ipv6Range));
+        slots.extend(self.internet_gateway.then_some(Slot::InternetGateway));
+        slots.extend(self.has_egress_gateway().then_some(Slot::EgressGateway));
+        slots.extend(self.has_public_table().then_some(Slot::PublicRouteTable));
         slots.extend(self.subnets.iter().flat_map(|subnet| [subnet.slot(), subnet.table()]));
-        for Gateway { zone, .. } in &self.gateways {
-            slots.extend([Slot::Address(zone.clone()), Slot::NatGateway(zone.clone())]);
+        for (gateway, addresses) in self.nat_gateways() {
+            slots.insert(gateway);
+            slots.extend(addresses.into_values());
         }
+        slots.extend(self.groups.iter().map(Group::slot));
+        slots.extend(self.rules.iter().map(Rule::slot));
+        slots.extend(self.endpoints.iter().map(Endpoint::slot));
+        slots.extend(self.mounts.iter().map(Mount::slot));
         slots
     }
 
@@ -128,32 +223,32 @@ impl Plan {
         occupied.difference(&self.slots()).cloned().collect()
     }
 
-    /// The NAT gateway that stands in `zone`.
+    /// The slot of each NAT gateway, and by zone those of its addresses.
+    pub fn nat_gateways(&self) -> Vec<(Slot, BTreeMap<ZoneId, Slot>)> {
+        let zonal = self.gateways.iter().map(|Gateway { zone, .. }| {
+            (Slot::NatGateway(zone.clone()), [(zone.clone(), Slot::Address(zone.clone()))].into())
+        });
+        let addresses = self.regional.iter().map(|z| (z.clone(), Slot::regional_address(z)));
+        let regional =
+            self.regional.first().map(|_| (Slot::regional_gateway(), addresses.collect()));
+        zonal.chain(regional).collect()
+    }
+
+    /// The one of [`Plan::nat_gateways`] that a branch builds.
+    pub fn nat_gateway_of(&self, branch: &ZoneId) -> Option<(Slot, BTreeMap<ZoneId, Slot>)> {
+        self.nat_gateways().into_iter().find(|(slot, _)| slot.branch().as_ref() == Some(branch))
+    }
+
+    /// The zonal NAT gateway that stands in `zone`.
     pub fn gateway_in(&self, zone: &ZoneId) -> Option<&Gateway> {
         self.gateways.iter().find(|gateway| gateway.zone == *zone)
     }
+}
 
-    /// The NAT gateway that private subnets in `zone` leave by: their own zone's, or the only one.
-    fn gateway_for(&self, zone: &ZoneId) -> Option<&Gateway> {
-        self.gateway_in(zone).or(self.gateways.first())
-    }
-
-    /// The slot that the default route of `subnet` leads to.
-    pub fn egress(&self, subnet: &Subnet) -> Option<Slot> {
-        match subnet.role {
-            Role::Public => Some(Slot::InternetGateway),
-            Role::Private => Some(Slot::NatGateway(self.gateway_for(&subnet.zone)?.zone.clone())),
-        }
-    }
-
-    /// The subnets whose routing the branch of `zone` builds. A private subnet belongs to the branch
-    /// of its NAT gateway, so no branch ever waits for another.
-    pub fn routed_by<'a>(&'a self, zone: &'a ZoneId) -> impl Iterator<Item = &'a Subnet> {
-        self.subnets.iter().filter(move |subnet| {
-            let gateway = self.gateway_for(&subnet.zone).filter(|_| subnet.role == Role::Private);
-            gateway.map_or(&subnet.zone, |gateway| &gateway.zone) == zone
-        })
-    }
+/// Each zone once, in the order given.
+fn distinct<'a>(zones: impl Iterator<Item = &'a ZoneId>) -> Vec<ZoneId> {
+    let mut seen = BTreeSet::new();
+    zones.filter(|zone| seen.insert(*zone)).cloned().collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Carves subnet ranges out of a VPC's.
 //!
-//! Private subnets, which hold the pods, take an eighth each from the bottom. Public ones take a
+//! Private and pod subnets take an eighth each from the bottom. Public ones take a
 //! sixty-fourth each from the top. Six zones fit, and adding one moves nothing.
 
 use ipnet::Ipv4Net;
@@ -16,7 +16,7 @@ pub(crate) fn overlap(a: Ipv4Net, b: Ipv4Net) -> bool {
 /// The prefix length of a subnet of this role.
 pub(super) fn prefix_len(vpc: Ipv4Net, role: Role) -> u8 {
     let bits = match role {
-        Role::Private => 3,
+        Role::Private | Role::Pod => 3,
         Role::Public => 6,
     };
     (vpc.prefix_len() + bits).min(SMALLEST_PREFIX)
@@ -27,7 +27,7 @@ pub(super) fn carve(vpc: Ipv4Net, role: Role, taken: &[Ipv4Net]) -> Option<Ipv4N
     let blocks = vpc.subnets(prefix_len(vpc, role)).ok()?;
     let mut free = blocks.filter(|block| !taken.iter().any(|other| overlap(*block, *other)));
     match role {
-        Role::Private => free.next(),
+        Role::Private | Role::Pod => free.next(),
         Role::Public => free.last(),
     }
 }

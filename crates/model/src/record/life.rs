@@ -5,9 +5,8 @@ use jiff::Timestamp;
 use super::{Action, Fence, Network, Phase, Run, State, Teardown};
 use crate::{
     Account, Error, NetworkId, RunId, Slot,
-    inspect::{Conditions, Severity},
-    plan::{Existing, Plan, Zone},
-    resource::{Detail, Resource},
+    conditions::{Conditions, Severity},
+    plan::{Existing, Plan, Site},
     spec::Spec,
 };
 
@@ -79,27 +78,24 @@ impl Run {
 }
 
 impl State {
+    /// What the ledger would hold once an `up` had been accepted for `network`.
+    pub fn foreseen(network: Network, before: Option<&Self>, now: Timestamp) -> Self {
+        let run = Run::instant(Action::Up, before.map(|state| &state.run), now);
+        let slots = before.map(|state| state.slots.clone()).unwrap_or_default();
+        Self { network, run, slots, entries: Vec::new() }
+    }
+
     /// The network as an `up` with `spec` finds it, and the slots that such a run would empty.
-    /// `subnets` are all that its VPC has.
     pub fn replan(
         &self,
         spec: Spec,
-        zones: &[Zone],
-        subnets: &[Resource],
+        site: &Site,
         now: Timestamp,
     ) -> Result<(Network, Vec<Slot>), Error> {
         let old = &self.network;
         spec.check_place(&old.account, &old.region)?;
         let occupied = &self.occupied(now);
-        let foreign =
-            subnets.iter().filter(|subnet| self.slot_of(&subnet.id, &subnet.tags).is_none());
-        let foreign: &Vec<_> = &foreign
-            .filter_map(|subnet| match subnet.detail {
-                Detail::Subnet { cidr, .. } => Some((subnet.id.clone(), cidr?)),
-                _ => None,
-            })
-            .collect();
-        let plan = Plan::new(&spec, zones, Some(Existing { plan: &old.plan, occupied, foreign }))?;
+        let plan = Plan::new(&spec, site, Some(Existing { plan: &old.plan, occupied }))?;
         let removals = plan.removals(occupied);
         Ok((
             Network {
@@ -117,6 +113,7 @@ impl State {
     /// Ends the run that holds the lease, which has verified its work.
     pub fn succeed(&mut self, now: Timestamp) {
         self.run.ended_at = Some(now);
+        self.network.plan.retiring_routes.clear();
         self.network.phase = match &mut self.network.teardown {
             Some(teardown) => {
                 teardown.verified_at = Some(now);

@@ -12,12 +12,13 @@ use serde::{Deserialize, Serialize};
 pub use slot::{Attempt, AttemptState, End, SlotRecord};
 
 use crate::{
-    Account, Error, LedgerId, NetworkId, Region, ResourceId, RunId, Slot,
-    inspect::Conditions,
+    Account, Error, Kind, LedgerId, NetworkId, Region, ResourceId, RunId, Slot,
+    conditions::Conditions,
     outputs::Outputs,
-    plan::Plan,
+    plan::{Hop, Plan},
     receipt::Entry,
-    spec::Spec,
+    resource::{Permission, Resource},
+    spec::{AddressPolicy, Peer, Spec},
     tags::{self, Tags},
 };
 
@@ -172,9 +173,66 @@ pub struct State {
 }
 
 impl State {
-    /// The resource that fills `slot`.
+    /// The resource that fills `slot`, ours or borrowed.
     pub fn resource(&self, slot: &Slot) -> Option<&ResourceId> {
-        self.slots.get(slot)?.current()?.resource()
+        let borrowed = self.network.plan.borrowed.get(slot);
+        borrowed.or_else(|| self.slots.get(slot)?.current()?.resource())
+    }
+
+    /// Every resource of one kind that we have made and not seen gone.
+    pub fn made(&self, kind: Kind) -> impl Iterator<Item = &ResourceId> + Clone {
+        let records = self.slots.values().filter(move |record| record.slot.kind() == kind);
+        records.flat_map(|record| &record.attempts).filter_map(Attempt::resource)
+    }
+
+    /// Whether this is an address that a NAT gateway was asked to use. A partner may know it.
+    pub fn has_published(&self, slot: &Slot, address: &ResourceId) -> bool {
+        let gateway = slot.branch().and_then(|branch| self.slots.get(&Slot::NatGateway(branch)));
+        let is_current = self.resource(slot) == Some(address);
+        slot.kind() == Kind::Address
+            && gateway.is_some_and(|gateway| {
+                // The regional gateway also takes on addresses after it was made.
+                let grows =
+                    gateway.slot == Slot::regional_gateway() && !gateway.attempts.is_empty();
+                gateway.cites(address) || (is_current && grows)
+            })
+    }
+
+    /// Whether this is an address that the spec has us hand over instead of releasing it.
+    pub fn retains(&self, slot: &Slot, id: &ResourceId) -> bool {
+        self.network.spec.teardown.addresses == AddressPolicy::Retain
+            && self.resource(slot) == Some(id)
+            && self.has_published(slot, id)
+    }
+
+    /// What a planned route leads to.
+    pub fn target<'a>(&'a self, hop: &'a Hop) -> Option<&'a ResourceId> {
+        match hop {
+            Hop::Gateway(slot) => self.resource(slot),
+            Hop::Link(id) => Some(id),
+        }
+    }
+
+    /// A planned rule with the ids of our groups in place of their names, if they exist.
+    pub fn permission(&self, planned: &Permission) -> Option<Permission> {
+        let resolve = |peer: &Peer| match peer {
+            Peer::Group(name) => {
+                self.resource(&Slot::SecurityGroup(name.clone())).cloned().map(Peer::Id)
+            }
+            other => Some(other.clone()),
+        };
+        let (group, peer) = (resolve(&planned.group)?, resolve(&planned.peer)?);
+        Some(Permission { group, peer, ..planned.clone() })
+    }
+
+    /// Whether the ledger holds this id, in whatever state.
+    pub fn has_recorded(&self, id: &ResourceId) -> bool {
+        self.slots.values().any(|record| record.has_recorded(id))
+    }
+
+    /// Whether we created this resource, even if it has been tagged as another network's since.
+    pub fn has_made(&self, resource: &Resource) -> bool {
+        self.slots.values().any(|record| record.maker(resource).is_some())
     }
 
     /// The slots that hold a resource, or may yet turn out to.
@@ -196,9 +254,10 @@ impl State {
         tags.get(tags::ID).map(String::as_str).filter(|id| *id != self.network.id.as_str())
     }
 
-    /// What the last run overcame, but its owner should know of.
+    /// What the plan leaves out, and what the last run overcame, but the owner should know of.
     pub fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
+        let mut warnings = self.network.plan.notes.clone();
+        warnings.retain(|_| self.network.teardown.is_none());
         for record in self.slots.values() {
             let failures = record.failures(self.run.fence);
             warnings.extend(failures.map(|failure| format!("{}: {failure}", record.slot)));

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Fence;
+use super::{Fence, Network};
 use crate::{
     AttemptId, ResourceId, Slot,
-    resource::Blueprint,
+    resource::{Blueprint, Resource},
     tags::{self, Tags},
     timing::{CONSISTENCY, SEND_WINDOW},
 };
@@ -28,6 +28,9 @@ pub struct SlotRecord {
     pub current: Option<AttemptId>,
     /// The keys of the tags that we put on it, so that one dropped from the spec can be taken off.
     pub tag_keys: BTreeSet<String>,
+    /// Whether its resource is of a slow kind, and has not been seen usable yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_pending: bool,
 }
 
 /// One create call. It is stored before it is sent, and is an *intent* until its result is known.
@@ -71,6 +74,8 @@ pub enum AttemptState {
 pub enum End {
     /// This run set out to remove it, and saw it gone.
     Removed(Fence),
+    /// It still stands: this run handed it over, and it is ours no longer.
+    Retained(Fence),
     /// Somebody else deleted it.
     Lost,
     /// AWS could not build it, for this reason.
@@ -126,9 +131,18 @@ impl Attempt {
             AttemptState::Open => {
                 tags.get(tags::ATTEMPT).is_some_and(|tag| tag == self.id.as_str())
             }
+            AttemptState::Gone { end: End::Retained(_), .. } => false,
+            _ => self.recorded() == Some(id),
+        }
+    }
+
+    /// The id of its resource, gone or not.
+    fn recorded(&self) -> Option<&ResourceId> {
+        match &self.state {
+            AttemptState::Open => None,
             AttemptState::Made { resource, .. }
             | AttemptState::Deleting { resource }
-            | AttemptState::Gone { resource, .. } => resource == id,
+            | AttemptState::Gone { resource, .. } => Some(resource),
         }
     }
 
@@ -145,7 +159,40 @@ impl Attempt {
 impl SlotRecord {
     /// A slot for which nothing has been attempted.
     pub fn empty(slot: Slot) -> Self {
-        Self { slot, attempts: Vec::new(), current: None, tag_keys: BTreeSet::new() }
+        let (attempts, tag_keys) = Default::default();
+        Self { slot, attempts, current: None, tag_keys, is_pending: false }
+    }
+
+    /// The attempt that made `resource`. What takes no tags is an open intent's if it is what that
+    /// asked for, and no other attempt has recorded it.
+    pub fn maker(&self, resource: &Resource) -> Option<&Attempt> {
+        let mut attempts = self.attempts.iter();
+        attempts.clone().find(|attempt| attempt.made(&resource.id, &resource.tags)).or_else(|| {
+            let is_unknown = !self.has_recorded(&resource.id);
+            attempts.rfind(|a| is_unknown && a.is_open() && a.blueprint.describes(resource))
+        })
+    }
+
+    /// The keys of the tags that we put on its resource, and that the network no longer wants.
+    pub fn dropped_tags(&self, network: &Network) -> Vec<&String> {
+        let Some(attempt) = self.current() else { return Vec::new() };
+        let wanted = tags::wanted(network, &self.slot, &attempt.id);
+        self.tag_keys.iter().filter(|key| !wanted.contains_key(*key)).collect()
+    }
+
+    /// Whether any attempt has had this resource, gone or not.
+    pub fn has_recorded(&self, id: &ResourceId) -> bool {
+        self.attempts.iter().any(|attempt| attempt.recorded() == Some(id))
+    }
+
+    /// Forgets settled intents for a range that were just looked for in vain, and says whether it
+    /// had any. Nothing would tell a late result from the same range added by somebody else.
+    pub fn close_unprovable(&mut self, now: Timestamp) -> bool {
+        let before = self.attempts.len();
+        if matches!(self.slot, Slot::Range(_) | Slot::Ipv6Range) {
+            self.attempts.retain(|attempt| !attempt.is_open() || attempt.is_unsettled(now));
+        }
+        self.attempts.len() < before
     }
 
     /// The attempt whose resource fills the slot.
@@ -160,9 +207,7 @@ impl SlotRecord {
 
     /// Whether any attempt named `address` as a NAT gateway's.
     pub fn cites(&self, address: &ResourceId) -> bool {
-        self.attempts.iter().any(|attempt| {
-            matches!(&attempt.blueprint, Blueprint::NatGateway { address: cited, .. } if cited == address)
-        })
+        self.attempts.iter().any(|attempt| attempt.blueprint.cites(address))
     }
 
     /// AWS's reason for the failure of this resource, if it failed.

@@ -6,6 +6,24 @@ use serde_path_to_error::{Path, Segment};
 
 use crate::Error;
 
+/// What AWS and other tools call our keys, where the spelling gives no hint.
+const SYNONYMS: [(&str, &str); 14] = [
+    ("availabilityZones", "zones"),
+    ("azs", "zones"),
+    ("availabilityZone", "zone"),
+    ("az", "zone"),
+    ("vpcEndpoints", "endpoints"),
+    ("efs", "fileSystems"),
+    ("groups", "securityGroups"),
+    ("rules", "ingress"),
+    ("source", "from"),
+    ("cidrBlocks", "from"),
+    ("fromPort", "ports"),
+    ("toPort", "ports"),
+    ("destination", "to"),
+    ("target", "via"),
+];
+
 pub(crate) fn decode<T: DeserializeOwned>(json: &Value) -> Result<T, Error> {
     // Serde would take a list for a struct, field by field.
     if !json.is_object() {
@@ -23,6 +41,32 @@ pub(crate) fn decode<T: DeserializeOwned>(json: &Value) -> Result<T, Error> {
         }
         explain(json, error.path(), &complaint)
     })
+}
+
+/// Serde would take a list for any of a spec's sections too, and read its keys by position.
+pub(super) fn refuse_lists_for_sections(spec: &Value) -> Result<(), Error> {
+    fn members<'a>(key: &str, value: &'a Value) -> Vec<(String, &'a Value)> {
+        let items = value.as_array().into_iter().flatten().enumerate();
+        let entries = value.as_object().into_iter().flatten();
+        let items = items.map(|(index, item)| (format!("{key}[{index}]"), item));
+        items.chain(entries.map(|(name, entry)| (format!("{key}.{name}"), entry))).collect()
+    }
+    let mut sections = vec![("teardown".to_owned(), &spec["teardown"])];
+    for key in ["subnets", "routes", "fileSystems"].into_iter().filter(|key| spec[key].is_array()) {
+        sections.extend(members(key, &spec[key]));
+    }
+    for (key, group) in members("securityGroups", &spec["securityGroups"]) {
+        for direction in ["ingress", "egress"].into_iter().filter(|key| group[key].is_array()) {
+            sections.extend(members(&format!("{key}.{direction}"), &group[direction]));
+        }
+        sections.push((key, group));
+    }
+    match sections.into_iter().find(|(_, section)| section.is_array()) {
+        Some((key, list)) => {
+            Err(Error::bad_value(key.escape_debug(), list, "expected keys and values"))
+        }
+        None => Ok(()),
+    }
 }
 
 fn pointer(path: &Path) -> String {
@@ -55,8 +99,19 @@ fn explain(json: &Value, path: &Path, complaint: &str) -> Error {
     }
     let value = json.pointer(&pointer(path));
     match allowed {
-        Some(allowed) => Error::bad_value(key, value, format_args!("expected {allowed}")),
+        Some(allowed) => Error::bad_value(key, value, format_args!("expected {}", plain(allowed))),
         None => Error::bad_value(key, value, complaint),
+    }
+}
+
+/// Serde's names for types, in the words of the documentation.
+fn plain(allowed: &str) -> &str {
+    match allowed {
+        "a string" => "text",
+        "a boolean" => "true or false",
+        "a sequence" => "a list",
+        "a map" => "keys and values",
+        other => other,
     }
 }
 
@@ -64,8 +119,13 @@ fn explain(json: &Value, path: &Path, complaint: &str) -> Error {
 fn suggestion(key: &str, allowed: &str) -> String {
     let likeness = |name: &str| strsim::jaro_winkler(&key.to_lowercase(), &name.to_lowercase());
     let names = allowed.split('`').skip(1).step_by(2);
+    let is_synonym = |name: &&str| {
+        SYNONYMS.iter().any(|(theirs, ours)| ours == name && theirs.eq_ignore_ascii_case(key))
+    };
+    let alike = names.clone().filter(|name| likeness(name) > 0.8);
     names
-        .filter(|name| likeness(name) > 0.8)
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .clone()
+        .find(is_synonym)
+        .or_else(|| alike.max_by(|a, b| likeness(a).total_cmp(&likeness(b))))
         .map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
 }

@@ -14,7 +14,7 @@ fn refusal(mut json: Value) -> String {
 fn a_name_is_all_that_a_spec_needs() {
     let spec = Spec::from_json(&json!({"name": "blue"})).unwrap();
     assert_eq!(spec, Spec::named("blue".parse().unwrap()));
-    assert_eq!(spec.cidr.to_string(), "10.0.0.0/16");
+    assert_eq!(spec.cidr.unwrap_or_default().to_string(), "10.0.0.0/16");
     assert_eq!(spec.nat_mode(), NatMode::PerZone);
     assert_eq!(spec.cluster().as_str(), "blue");
 }
@@ -52,7 +52,7 @@ fn a_refusal_names_the_key_the_value_and_what_is_allowed() {
         (json!({"zones": 0}), "`zones` cannot be 0: expected 1 to 6 zones"),
         (json!({"zones": -1}), "`zones` cannot be -1: expected a count from 1 to 6, or a list"),
         (json!({"region": "eu-west-1a"}), "expected a region such as eu-west-1"),
-        (json!({"protect": "no"}), "`protect` cannot be \"no\": expected a boolean"),
+        (json!({"protect": "no"}), "`protect` cannot be \"no\": expected true or false"),
         (json!({"zone": 3}), "did you mean `zones`?"),
         (json!({"internetGateway": false, "nat": "single"}), "`nat` cannot be \"single\""),
         (json!({"tags": {"vpcward:id": "x"}}), "neither `aws:` nor `vpcward:`"),
@@ -65,10 +65,7 @@ fn a_refusal_names_the_key_the_value_and_what_is_allowed() {
         ),
         (json!({"zones": 2, "subnets": [subnet("10.0.0.0/20")]}), "leave one of the two out"),
     ];
-    for (json, expected) in cases {
-        let message = refusal(json);
-        assert!(message.contains(expected), "{message:?} lacks {expected:?}");
-    }
+    assert_refusals(&cases);
 }
 
 #[test]
@@ -87,5 +84,102 @@ fn control_characters_never_reach_a_message() {
         json!({"tags": {"k": "\u{1b}[2J"}}),
     ] {
         assert!(!refusal(json).contains('\u{1b}'));
+    }
+}
+
+#[track_caller]
+fn assert_refusals(cases: &[(Value, &str)]) {
+    for (json, expected) in cases {
+        let message = refusal(json.clone());
+        assert!(message.contains(expected), "{message:?} lacks {expected:?}");
+    }
+}
+
+#[test]
+fn ranges_ids_and_lists_are_checked() {
+    let ranges: Vec<String> = (64..69).map(|n| format!("100.{n}.0.0/16")).collect();
+    assert_refusals(&[
+        (json!({"vpc": "subnet-1"}), "`vpc` cannot be \"subnet-1\": expected an id such as vpc-"),
+        (json!({"vpc": null}), "`vpc` cannot be null: expected a value"),
+        (
+            json!({"zones": ["eu-west-1a "]}),
+            "`zones[0]` cannot be \"eu-west-1a \": expected a zone",
+        ),
+        (json!({"secondaryCidrs": ["10.0.0.0/20"]}), "it overlaps 10.0.0.0/16"),
+        (json!({"secondaryCidrs": ["192.168.0.0/16"]}), "inside 10.0.0.0/8 or 100.64.0.0/10"),
+        (json!({"secondaryCidrs": ranges}), "`secondaryCidrs` has 5 entries: expected at most 4"),
+        (json!({"addresses": ["192.0.2.1"]}), "expected an id such as eipalloc-"),
+        (json!({"addresses": ["eipalloc-1", "eipalloc-1"]}), "`addresses[0]` is the same"),
+        (json!({"presets": ["eks"]}), "expected `cluster-groups` or `private-eks`"),
+        (json!({"endpoints": "s3"}), "`endpoints` cannot be \"s3\": expected a list"),
+        (json!({"endpoints": ["s3*"]}), "`endpoints[0]` cannot be \"s3*\": expected a service"),
+        (json!({"fileSystems": [{"id": "x"}]}), "`fileSystems[0].id` cannot be \"x\""),
+        (json!({"teardown": {"addresses": "keep"}}), "expected `release` or `retain`"),
+    ]);
+}
+
+#[test]
+fn a_borrowed_subnet_needs_only_its_id_and_takes_no_tags() {
+    let subnet = json!({"id": "subnet-1"});
+    assert!(Spec::from_json(&json!({"name": "a", "subnets": [subnet]})).unwrap().borrows_vpc());
+    assert_refusals(&[
+        (json!({"subnets": [{"role": "pod"}]}), "`zone` is required in `subnets[0]`, unless"),
+        (json!({"subnets": [subnet, subnet]}), "`subnets[0]` is the same subnet"),
+        (json!({"subnets": [{"id": "subnet-1", "tags": {"a": "b"}}]}), "expected no tags"),
+        (json!({"subnets": [subnet], "podSubnets": true}), "give some of those `role: pod`"),
+    ]);
+}
+
+#[test]
+fn a_route_must_lead_outside_and_clash_with_no_other() {
+    let route = |to: &str| json!({"to": to, "via": "tgw-1"});
+    let default = json!({"to": "0.0.0.0/0", "via": "tgw-1", "from": "private"});
+    assert!(Spec::from_json(&json!({"name": "a", "nat": "none", "routes": [default]})).is_ok());
+    assert_refusals(&[
+        (json!({"routes": [default]}), "private subnets have that route already"),
+        (json!({"routes": [{"to": "pl-1", "via": "igw-1"}]}), "a transit gateway or a peering"),
+        (json!({"routes": [{"to": "pl-1"}]}), "the key `via` is required in `routes[0]`"),
+        (json!({"routes": [route("10.0.1.0/24")]}), "it is inside the VPC"),
+        (json!({"routes": [route("10.1.0.1/16")]}), "did you mean 10.1.0.0/16?"),
+        (json!({"routes": [route("fd00::/8")]}), "expected `ipv6: true`"),
+        (json!({"routes": [route("pl-1"), route("pl-1")]}), "`routes[0]` leads there too"),
+    ]);
+}
+
+#[test]
+fn groups_and_their_rules_are_checked() {
+    let group = |group: Value| json!({"securityGroups": {"a": group}});
+    let rule = |rule: Value| group(json!({"ingress": [rule]}));
+    assert_refusals(&[
+        (json!({"securityGroups": {"sg-1": {}}}), "`a key in securityGroups` cannot be \"sg-1\""),
+        (json!({"securityGroups": {"a": {}, "A": {}}}), "but for letter case"),
+        (group(json!({"id": "sg-1"})), "a new VPC has no group to borrow"),
+        (group(json!({"description": "it's"})), "1 to 255 ASCII letters"),
+        (rule(json!({"from": "vpc"})), "for every port, write 0-65535"),
+        (rule(json!({"ports": 80})), "the key `from` is required"),
+        (rule(json!({"ports": 80, "to": "vpc"})), "an ingress rule names its peers in `from`"),
+        (rule(json!({"ports": "90-80", "from": "vpc"})), "one rising range"),
+        (rule(json!({"ports": [80, 443], "from": "vpc"})), "expected one port"),
+        (rule(json!({"protocol": "icmp", "ports": 8, "from": "vpc"})), "only `tcp` and `udp`"),
+        (rule(json!({"protocol": 256, "from": "vpc"})), "a number up to 255"),
+        (rule(json!({"ports": 80, "from": "nodes"})), "no such group"),
+        (rule(json!({"ports": 80, "from": "10.0.0.1"})), "expected a range such as"),
+    ]);
+}
+
+#[test]
+fn a_list_is_no_section_and_an_empty_one_does_not_mean_everything() {
+    let cases = [
+        (json!({"teardown": ["terminate"]}), "`teardown`"),
+        (json!({"securityGroups": {"a": {"ingress": [["all"]]}}}), "`securityGroups.a.ingress[0]`"),
+        (
+            json!({"routes": [{"to": "10.9.0.0/16", "via": "tgw-1", "from": []}]}),
+            "`routes[0].from`",
+        ),
+    ];
+    for (mut json, key) in cases {
+        json["name"] = "blue".into();
+        let message = Spec::from_json(&json).unwrap_err().message;
+        assert!(message.starts_with(key), "{message}");
     }
 }

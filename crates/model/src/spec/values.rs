@@ -101,3 +101,67 @@ pub(super) fn tags<'de, D: Deserializer<'de>>(from: D) -> Result<Tags, D::Error>
     let tags = std::collections::BTreeMap::<String, Text>::deserialize(from)?;
     Ok(tags.into_iter().map(|(key, Text(value))| (key, value)).collect())
 }
+
+/// Reads a value that has a syntax of its own, from text or from a whole number.
+pub(super) fn parsed<'de, D, T>(from: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: FromStr<Err: fmt::Display>,
+{
+    let text = match Value::deserialize(from)? {
+        Value::String(text) => text,
+        other => other.to_string(),
+    };
+    text.parse().map_err(D::Error::custom)
+}
+
+/// Refuses a key with no value, as a template leaves one, where the default would be a wrong guess.
+pub(super) fn given<'de, D, T>(from: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de>,
+{
+    let empty = || D::Error::custom("expected a value, or no such key for the default");
+    Option::<T>::deserialize(from)?.ok_or_else(empty).map(Some)
+}
+
+/// Reads a list, or a lone item as a list of one.
+pub(super) fn one_or_more<'de, D, T>(from: D) -> Result<Vec<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: serde::de::DeserializeOwned,
+{
+    let items = match Value::deserialize(from)? {
+        Value::Array(items) if items.is_empty() => {
+            return Err(D::Error::custom("expected at least one; or leave the key out"));
+        }
+        Value::Array(items) => items,
+        item => vec![item],
+    };
+    items.into_iter().map(|item| T::deserialize(item).map_err(D::Error::custom)).collect()
+}
+
+/// A range of any size. AWS would clear host bits, and the result would never match the spec.
+pub(super) fn range(text: &str) -> Option<Result<ipnet::IpNet, String>> {
+    let net: ipnet::IpNet = text.parse().ok()?;
+    let host_bits = || format!("it has host bits set; did you mean {}?", net.trunc());
+    Some((net == net.trunc()).then_some(net).ok_or_else(host_bits))
+}
+
+/// Has serde write and read these types as their text.
+macro_rules! as_text {
+    ($($name:ident),+) => {$(
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                to.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                $crate::spec::values::parsed(from)
+            }
+        }
+    )+};
+}
+pub(super) use as_text;

@@ -5,10 +5,7 @@ use crate::import::{documents, draft::Draft, field::Field, node::Node, reader::R
 /// From this length on, CAPA replaces its default name with a hash.
 const HASHED_NAME_BYTES: usize = 100;
 
-fn of_kind<'a>(objects: &[&'a Node], kind: &str) -> impl Iterator<Item = Field<'a>> {
-    let found = objects.iter().filter(move |object| documents::kind(object) == Some(kind));
-    found.map(|object| Field::root(object))
-}
+const ROLE: &str = "AWSClusterRoleIdentity";
 
 fn metadata<'a>(object: &Field<'a>, key: &str) -> Field<'a> {
     object.get("metadata").get(key)
@@ -16,24 +13,25 @@ fn metadata<'a>(object: &Field<'a>, key: &str) -> Field<'a> {
 
 /// Where the cluster's name is: in the `Cluster` that refers to `object`, else in its label, else
 /// in its own name.
-pub(super) fn cluster_name<'a>(
+pub(crate) fn cluster_name<'a>(
     reader: &Reader,
     object: &Field<'a>,
     objects: &[&'a Node],
 ) -> Field<'a> {
     let same = |a: &Field, b: &Field| reader.peek(a) == reader.peek(b);
     let (name, namespace) = (metadata(object, "name"), metadata(object, "namespace"));
-    let owner = of_kind(objects, "Cluster").find(|cluster| {
+    let kind = |of: &Field| reader.peek(&of.get("kind")).map(|kind| kind.to_ascii_lowercase());
+    let owner = objects.iter().map(|other| Field::root(other)).find(|cluster| {
         let theirs = metadata(cluster, "namespace");
         let refers = ["infrastructureRef", "controlPlaneRef"].iter().any(|key| {
             let target = cluster.get("spec").get(key);
-            same(&target.get("kind"), &object.get("kind")) && same(&target.get("name"), &name)
+            kind(&target) == kind(object) && same(&target.get("name"), &name)
         });
         refers && (!theirs.is_given() || !namespace.is_given() || same(&theirs, &namespace))
     });
     let label = metadata(object, "labels").get("cluster.x-k8s.io/cluster-name");
     let owner_name = owner.map(|cluster| metadata(&cluster, "name"));
-    owner_name.into_iter().chain([label]).find(Field::is_given).unwrap_or(name)
+    owner_name.or(Some(label).filter(Field::is_given)).unwrap_or(name)
 }
 
 /// Sets `cluster` to the name that EKS will know a managed control plane by.
@@ -62,6 +60,21 @@ pub(super) fn eks_name(reader: &mut Reader, draft: &mut Draft, object: &Field) {
     draft.set("cluster", &name, Some(default));
 }
 
+/// Where the ARN of the role is that an `identityRef` stands for, if it is in the file.
+pub(crate) fn role_arn<'a>(
+    reader: &Reader,
+    reference: &Field,
+    objects: &[&'a Node],
+) -> Option<Field<'a>> {
+    reader.peek(&reference.get("kind")).filter(|kind| kind.eq_ignore_ascii_case(ROLE))?;
+    let wanted = reader.peek(&reference.get("name"));
+    let roles = objects.iter().filter(|object| documents::kind(object) == Some(ROLE));
+    let found = roles
+        .map(|role| Field::root(role))
+        .find(|role| reader.peek(&metadata(role, "name")) == wanted);
+    Some(found?.get("spec").get("roleARN"))
+}
+
 /// Pins the account that the identity names, so that the network cannot be built in another.
 pub(super) fn account(
     reader: &mut Reader,
@@ -69,24 +82,26 @@ pub(super) fn account(
     reference: &Field,
     objects: &[&Node],
 ) {
-    const ROLE: &str = "AWSClusterRoleIdentity";
     if reader.map(reference).is_empty() {
         return;
     }
-    let kind = reader.required(&reference.get("kind"), "the identity's kind");
-    if kind.as_deref() != Some(ROLE) {
+    let kind = reference.get("kind");
+    let kinds = [
+        (ROLE, true),
+        ("AWSClusterControllerIdentity", false),
+        ("AWSClusterStaticIdentity", false),
+    ];
+    if reader.required(&kind, "the identity's kind").and_then(|_| reader.choice(&kind, &kinds))
+        != Some(true)
+    {
         reader.warn(reference, "is ignored: the network goes to the account that vpcward runs in");
         return;
     }
-    let name = reference.get("name");
-    let wanted = reader.peek(&name);
-    let found = of_kind(objects, ROLE).find(|role| reader.peek(&metadata(role, "name")) == wanted);
-    let Some(identity) = found else {
+    let Some(arn) = role_arn(reader, reference, objects) else {
         let why = format!("the role may be in another account; expected its `{ROLE}` in the file");
-        reader.refuse(&name, why);
+        reader.refuse(&reference.get("name"), why);
         return;
     };
-    let arn = identity.get("spec").get("roleARN");
     let Some(text) = reader.required(&arn, "a role's ARN") else { return };
     match text.split(':').collect::<Vec<_>>()[..] {
         ["arn", _, "iam", "", account, _] => draft.set("account", &arn, Some(account)),

@@ -2,6 +2,10 @@
 
 mod identity;
 mod network;
+mod subnets;
+
+pub(crate) use identity::{cluster_name, role_arn};
+pub(crate) use subnets::SECONDARY_TAG;
 
 use super::{
     Imported, documents,
@@ -22,7 +26,7 @@ const SPEC: &Keys = &[
     ("additionalTags", Read),
     ("eksClusterName", Read),
     ("identityRef", Read),
-    ("secondaryCidrBlock", network::SECONDARY),
+    ("secondaryCidrBlock", Read),
 ];
 
 /// `objects` are all that the file holds, since `root` may refer to others and others to it.
@@ -34,7 +38,7 @@ pub(super) fn read(root: &Node, objects: &[&Node], env: Env) -> Result<Imported,
     let nested = [(&network, network::NETWORK), (&network.get("vpc"), network::VPC)];
     section::open(&mut reader, &object, &[("spec", Read)], &[(&spec, SPEC)]);
     section::open(&mut reader, &spec, SPEC, &nested);
-    check_mode(&mut reader, &object);
+    let private = read_mode(&mut reader, &mut draft, &object);
 
     let name = identity::cluster_name(&reader, &object, objects);
     draft.set("name", &name, reader.required(&name, "the cluster's name"));
@@ -47,24 +51,30 @@ pub(super) fn read(root: &Node, objects: &[&Node], env: Env) -> Result<Imported,
     draft.set("region", &region, reader.text(&region).map(|text| text.to_ascii_lowercase()));
     draft.add_tags(&mut reader, &spec.get("additionalTags"));
 
+    let pods = spec.get("secondaryCidrBlock");
     if outdated.is_given() {
         let why = "unknown key `spec.networkSpec`: it is the outdated name of `network`; rename it";
         reader.note(invalid_at(outdated.line, why));
         // Read all the same, so that what else is wrong in it is told now.
-        network::read(&mut reader, &mut draft, &outdated);
+        network::read(&mut reader, &mut draft, &outdated, &pods, private.as_ref());
     }
-    network::read(&mut reader, &mut draft, &network);
+    network::read(&mut reader, &mut draft, &network, &pods, private.as_ref());
     draft.finish(reader)
 }
 
-/// Giant Swarm's operators read this annotation. Passing over it would open a network that was
-/// meant to be closed.
-fn check_mode(reader: &mut Reader, object: &Field) {
-    let mode = object.get("metadata").get("annotations").get("aws.giantswarm.io/vpc-mode");
-    if reader.text(&mode).is_some_and(|mode| mode.eq_ignore_ascii_case("private")) {
-        reader.refuse(
-            &mode,
-            "that mode needs VPC endpoints, and vpcward makes none; expected `public`",
-        );
+/// Reads the annotations of Giant Swarm's operators, and returns the one that makes the network
+/// private.
+fn read_mode<'a>(reader: &mut Reader, draft: &mut Draft, object: &Field<'a>) -> Option<Field<'a>> {
+    let annotations = object.get("metadata").get("annotations");
+    let mode = annotations.get("aws.giantswarm.io/vpc-mode");
+    // A slip in the word must not pass: it would open a network that was meant to be closed.
+    if reader.choice(&mode, &[("private", true), ("public", false)]) != Some(true) {
+        return None;
     }
+    let endpoints = annotations.get("aws.giantswarm.io/vpc-endpoint-mode");
+    let modes = [("GiantSwarmManaged", true), ("UserManaged", false)];
+    if reader.choice(&endpoints, &modes) != Some(false) {
+        draft.add("endpoints", &mode, "s3");
+    }
+    Some(mode)
 }

@@ -1,82 +1,135 @@
 //! Reads CAPA's `spec.network`. Its default range and its NAT gateway per zone are also ours.
 
+use super::subnets;
 use crate::import::{
     draft::Draft,
     field::Field,
     reader::Reader,
     section::{
-        self, EDGE_ZONES, EXISTING, GROUPS, HOSTNAMES, IPV6, Keys,
-        Use::{self, Ignored, Read, Refused},
+        self, AMAZONS_IPV6, EDGE_ZONES, HOSTNAMES, Keys, NO_GROUPS_YET,
+        Use::{self, Found, Ignored, Read, Refused},
     },
 };
 
 const DEFAULT_ZONE_LIMIT: u64 = 3;
 
-pub(super) const SECONDARY: Use = Refused("vpcward does not support secondary ranges");
+const RULES: Use = Ignored("CAPA adds these rules to the cluster's security groups itself");
+const GATEWAY: Use = Found("a new VPC gets a gateway of its own");
+const IPAM: Use = Found("vpcward takes no ranges from IPAM");
+
 pub(super) const NETWORK: &Keys = &[
     ("vpc", Read),
     ("subnets", Read),
     ("securityGroupOverrides", Read),
-    ("cni", GROUPS),
-    ("additionalControlPlaneIngressRules", GROUPS),
-    ("additionalNodeIngressRules", GROUPS),
-    ("nodePortIngressRuleCidrBlocks", GROUPS),
+    ("cni", RULES),
+    ("additionalControlPlaneIngressRules", RULES),
+    ("additionalNodeIngressRules", RULES),
+    ("nodePortIngressRuleCidrBlocks", RULES),
 ];
 pub(super) const VPC: &Keys = &[
+    ("id", Read),
     ("cidrBlock", Read),
+    ("secondaryCidrBlocks", Read),
+    ("ipv6", Read),
     ("tags", Read),
     ("availabilityZoneUsageLimit", Read),
-    ("id", EXISTING),
-    ("internetGatewayId", EXISTING),
-    ("carrierGatewayId", EXISTING),
-    ("ipv6", IPV6),
-    ("secondaryCidrBlocks", SECONDARY),
-    ("ipamPool", Refused("vpcward takes no ranges from IPAM")),
+    ("internetGatewayId", GATEWAY),
+    ("carrierGatewayId", Found(EDGE_ZONES)),
+    ("ipamPool", IPAM),
     ("elasticIpPool", Refused("vpcward takes addresses from Amazon's pool only")),
     ("availabilityZoneSelection", Ignored("vpcward chooses zones by id")),
     ("subnetSchema", Ignored("vpcward carves ranges its own way")),
     ("emptyRoutesDefaultVPCSecurityGroup", Ignored("the default security group keeps its rules")),
     ("privateDnsHostnameTypeOnLaunch", HOSTNAMES),
 ];
-const SUBNET: &Keys = &[
-    ("id", Read),
-    ("availabilityZone", Read),
-    ("cidrBlock", Read),
-    ("isPublic", Read),
-    ("tags", Read),
-    ("zoneType", Read),
-    ("resourceID", EXISTING),
-    ("routeTableId", EXISTING),
-    ("natGatewayId", EXISTING),
-    ("ipv6CidrBlock", IPV6),
-    ("isIpv6", IPV6),
-    ("parentZoneName", Refused(EDGE_ZONES)),
+const IPV6: &Keys = &[
+    ("cidrBlock", Found(AMAZONS_IPV6)),
+    ("poolId", Found(AMAZONS_IPV6)),
+    ("ipamPool", IPAM),
+    ("egressOnlyInternetGatewayId", GATEWAY),
+];
+const GROUP_ROLES: &Keys = &[
+    ("bastion", Read),
+    ("node", Read),
+    ("controlplane", Read),
+    ("apiserver-lb", Read),
+    ("lb", Read),
+    ("node-eks-additional", Read),
 ];
 
-pub(super) fn read(reader: &mut Reader, draft: &mut Draft, network: &Field) {
-    let (vpc, subnets) = (network.get("vpc"), network.get("subnets"));
+/// `pods` is the range for pod subnets. `private` is the key that asks for a private network.
+pub(super) fn read<'a>(
+    reader: &mut Reader,
+    draft: &mut Draft,
+    network: &Field<'a>,
+    pods: &Field<'a>,
+    private: Option<&Field>,
+) {
+    let (vpc, listed) = (network.get("vpc"), network.get("subnets"));
+    let [id, cidr, ipv6, limit] =
+        ["id", "cidrBlock", "ipv6", "availabilityZoneUsageLimit"].map(|key| vpc.get(key));
+    let borrows_vpc = reader.is_set(&id) || listed.items().any(|s| subnets::exists(reader, &s));
     section::closed(reader, network, NETWORK);
-    section::closed(reader, &vpc, VPC);
-    let overrides = network.get("securityGroupOverrides");
-    if !reader.map(&overrides).is_empty() {
-        reader.refuse(&overrides, "a new VPC has no such groups; expected a file without this key");
-    }
+    section::described(reader, &vpc, VPC, borrows_vpc);
+    section::described(reader, &ipv6, IPV6, borrows_vpc);
 
-    let (cidr, tags) = (vpc.get("cidrBlock"), vpc.get("tags"));
+    draft.set("vpc", &id, reader.word(&id));
     draft.set("cidr", &cidr, reader.optional(&cidr));
-    draft.add_tags(reader, &tags);
-    if tags.entries().next().is_some() {
-        reader.warn(&tags, "go on every resource of the network, not only on the VPC");
-    }
+    draft.set("ipv6", &ipv6, ipv6.is_given().then_some(true));
+    tags(reader, draft, &vpc.get("tags"), borrows_vpc);
+    groups(reader, draft, &network.get("securityGroupOverrides"), borrows_vpc);
 
-    let (limit, listed) = (vpc.get("availabilityZoneUsageLimit"), reader.list(&subnets));
-    if listed.is_empty() {
+    let mut subnets = subnets::read(reader, &listed, ipv6.is_given());
+    if subnets.is_empty() {
         zones(reader, draft, &limit);
     } else if limit.is_given() {
         reader.warn(&limit, "is ignored: the subnets say which zones to use");
     }
-    let drafts = listed.into_iter().map(|field| (field.clone(), subnet(reader, &field)));
-    draft.set_subnets(&subnets, drafts.collect());
+    if borrows_vpc {
+        section::warn_of_new_subnets(reader, &id, &subnets);
+    }
+    if let Some(private) = private {
+        draft.make_private(reader, private, &subnets);
+    }
+    if borrows_vpc && reader.is_set(pods) {
+        reader.warn(pods, "is ignored: CAPA makes no pod subnets in an existing VPC");
+    } else if let Some(range) = reader.optional(pods) {
+        draft.add("secondaryCidrs", pods, range);
+        draft.set("podSubnets", pods, subnets.is_empty().then_some(true));
+        subnets::add_for_pods(&mut subnets, pods);
+    }
+    for block in reader.list(&vpc.get("secondaryCidrBlocks")) {
+        section::closed(reader, &block, &[("ipv4CidrBlock", Read)]);
+        let range = block.get("ipv4CidrBlock");
+        if let Some(text) = reader.required(&range, "an IPv4 range") {
+            draft.add("secondaryCidrs", &range, text);
+        }
+    }
+    draft.set_subnets(&listed, subnets);
+}
+
+fn tags(reader: &mut Reader, draft: &mut Draft, tags: &Field, borrows_vpc: bool) {
+    if reader.map(tags).is_empty() {
+        return;
+    }
+    if borrows_vpc {
+        reader.warn(tags, "are ignored: an existing VPC is never tagged");
+    } else {
+        draft.add_tags(reader, tags);
+        reader.warn(tags, "go on every resource of the network, not only on the VPC");
+    }
+}
+
+fn groups(reader: &mut Reader, draft: &mut Draft, overrides: &Field, borrows_vpc: bool) {
+    section::closed(reader, overrides, GROUP_ROLES);
+    for (role, _) in GROUP_ROLES {
+        let field = overrides.get(role);
+        if borrows_vpc {
+            draft.borrow_group(reader, role, &field);
+        } else if reader.is_set(&field) {
+            reader.refuse(&field, NO_GROUPS_YET);
+        }
+    }
 }
 
 /// CAPA's number is a ceiling, and ours is exact. Only our default, three or all that there are,
@@ -87,36 +140,4 @@ fn zones(reader: &mut Reader, draft: &mut Draft, limit: &Field) {
         reader.warn(limit, "is taken as an exact count: a region with fewer zones is refused");
     }
     draft.set("zones", limit, count);
-}
-
-fn subnet(reader: &mut Reader, subnet: &Field) -> Draft {
-    section::closed(reader, subnet, SUBNET);
-    let mut draft = Draft::default();
-    let [id, zone, cidr, public, zone_type] =
-        ["id", "availabilityZone", "cidrBlock", "isPublic", "zoneType"].map(|key| subnet.get(key));
-    let name = reader.optional(&id);
-    if name.as_deref().is_some_and(is_resource_id) {
-        reader.refuse(&id, "vpcward does not use existing resources; expected a new subnet's name");
-        return draft;
-    }
-    // An entry with only an id refers to a subnet that exists, whatever the id looks like.
-    if let Some(text) = reader.required(&zone, "a zone, since vpcward only makes new subnets") {
-        draft.set("zone", &zone, Some(section::regular_zone(reader, &zone, &text)));
-    }
-    if reader.optional(&zone_type).is_some_and(|t| !t.eq_ignore_ascii_case("availability-zone")) {
-        reader.refuse(&zone_type, format_args!("{EDGE_ZONES}; expected `availability-zone`"));
-    }
-    let role = if reader.flag(&public) == Some(true) { "public" } else { "private" };
-    draft.set("role", &public, Some(role));
-    draft.set("name", &id, name);
-    draft.set("cidr", &cidr, reader.optional(&cidr));
-    draft.add_tags(reader, &subnet.get("tags"));
-    draft
-}
-
-/// AWS's ids have 8 or 17 hex digits. `subnet-1` and `subnet-a` are names that people choose.
-fn is_resource_id(id: &str) -> bool {
-    id.strip_prefix("subnet-").is_some_and(|digits| {
-        matches!(digits.len(), 8 | 17) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
-    })
 }

@@ -90,7 +90,7 @@ fn a_control_plane_gets_its_eks_name_or_capas_default() {
 }
 
 #[test]
-fn a_subnets_id_is_its_name_unless_the_subnet_exists() {
+fn a_new_subnets_id_is_its_name() {
     let file = subnets(
         "{id: subnet-a, availabilityZone: z, cidrBlock: 10.0.0.0/24, tags: {v: 1.10}}, \
          {availabilityZone: z, isPublic: 'true'}",
@@ -101,9 +101,6 @@ fn a_subnets_id_is_its_name_unless_the_subnet_exists() {
         {"zone": "z", "role": "public"},
     ]});
     assert_reads(file, &expected);
-    for entry in ["id: subnet-0123abcd", "id: subnet-0123456789abcdef0", "resourceID: subnet-1"] {
-        assert_refused(subnets(&format!("{{{entry}, availabilityZone: z}}")), &["existing"]);
-    }
 }
 
 #[test]
@@ -129,21 +126,8 @@ fn a_role_identity_pins_the_account() {
     assert_refused(&file, &["`spec.identityRef.name` cannot be \"r\""]);
     let identity = "---\nkind: AWSClusterRoleIdentity\nmetadata: {name: r}\n\
                     spec: {roleARN: 'arn:aws:iam::012345678901:role/capa'}";
+    assert_refused(file.replace("Role", "Rol"), &["`spec.identityRef.kind` cannot be"]);
     assert_reads(file + identity, &json!({"name": "a", "account": "012345678901"}));
-}
-
-#[test]
-fn what_is_unsupported_is_refused_before_variables_are_asked_for() {
-    let file = cluster("{region: '${R}', network: {vpc: {id: '${VPC}', ipv6: {}}}}");
-    assert_refused(
-        file,
-        &["`spec.network.vpc.id` cannot be \"${VPC}\"", "`spec.network.vpc.ipv6`"],
-    );
-    assert_reads(cluster("{network: {vpc: {id: '${VPC:-}'}}}"), &json!({"name": "a"}));
-    assert_refused(cluster("{secondaryCidrBlock: 100.64.0.0/16}"), &["secondary ranges"]);
-    assert_refused(subnets("{availabilityZone: us-west-2-lax-1a}"), &["Local Zones"]);
-    let annotated = "name: a, annotations: {aws.giantswarm.io/vpc-mode: private}";
-    assert_refused(cluster("{}").replace("name: a", annotated), &["VPC endpoints"]);
 }
 
 #[test]
@@ -159,4 +143,87 @@ fn the_specs_rules_are_told_in_capas_keys() {
     assert_refused(outside, &["line 4: `spec.network.subnets[0].cidrBlock` cannot be"]);
     let stranded = subnets("{availabilityZone: y, isPublic: true}, {availabilityZone: z}");
     assert_refused(stranded, &["`spec.network.subnets[1]` is private", "in the same zone"]);
+}
+
+#[test]
+fn an_existing_subnet_is_borrowed_however_it_is_cited() {
+    let file = subnets(
+        "{id: subnet-0123abcd, availabilityZone: z}, {id: subnet-1, isPublic: true}, \
+         {id: inner, resourceID: subnet-2, isPublic: false, routeTableId: rtb-1, tags: {a: b}}",
+    );
+    let expected = json!({"name": "a", "subnets": [
+        {"id": "subnet-0123abcd", "zone": "z"},
+        {"id": "subnet-1", "role": "public"},
+        {"name": "inner", "id": "subnet-2", "role": "private"},
+    ]});
+    let warnings = assert_reads(file, &expected).join("\n");
+    assert!(warnings.contains("routeTableId` is ignored") && warnings.contains("tags` are not"));
+}
+
+#[test]
+fn the_ids_of_an_existing_network_may_be_variables() {
+    let file = cluster(
+        "{network: {vpc: {id: '${V}', tags: {a: owned}}, subnets: [{id: '${S}'}], \
+         securityGroupOverrides: {node: sg-1}}}",
+    );
+    assert_refused(&file, &["S (for `spec.network.subnets[0].id`), V (for"]);
+    let spec = import(file, &[("V", "vpc-1"), ("S", "subnet-1")]).unwrap().spec;
+    let expected = json!({"version": 1, "name": "a", "vpc": "vpc-1",
+        "subnets": [{"id": "subnet-1"}],
+        "securityGroups": {"node": {"id": "sg-1"}}});
+    assert_eq!(json!(spec), expected);
+    assert_reads(cluster("{network: {vpc: {id: '${VPC:-}'}}}"), &json!({"name": "a"}));
+}
+
+#[test]
+fn an_empty_ipv6_section_turns_it_on() {
+    assert_reads(cluster("{network: {vpc: {ipv6: {}}}}"), &json!({"name": "a", "ipv6": true}));
+    assert_refused(subnets("{availabilityZone: z, isIpv6: true}"), &["the VPC has no IPv6"]);
+}
+
+#[test]
+fn a_secondary_block_brings_pod_subnets() {
+    let ranges = "[{ipv4CidrBlock: 100.65.0.0/16}, {ipv4CidrBlock: 100.64.0.0/16}]";
+    let file = |network: &str| {
+        cluster(&format!("{{secondaryCidrBlock: 100.64.0.0/16, network: {network}}}"))
+    };
+    let expected = json!({"name": "a", "podSubnets": true,
+        "secondaryCidrs": ["100.64.0.0/16", "100.65.0.0/16"]});
+    assert_reads(file(&format!("{{vpc: {{secondaryCidrBlocks: {ranges}}}}}")), &expected);
+    let listed = file("{subnets: [{availabilityZone: z}, {availabilityZone: z, isPublic: true}]}");
+    let [private, public, pod] =
+        ["private", "public", "pod"].map(|r| json!({"zone": "z", "role": r}));
+    let expected = json!({"name": "a", "secondaryCidrs": ["100.64.0.0/16"],
+        "subnets": [private, public, pod]});
+    assert_reads(listed, &expected);
+    assert_refused(file("{}").replace("100.64", "10.0"), &["`spec.secondaryCidrBlock` cannot be"]);
+}
+
+#[test]
+fn giant_swarms_private_mode_closes_the_network() {
+    let file = |annotations: &str| {
+        subnets("{availabilityZone: z, tags: {subnet.giantswarm.io/endpoints: true}}").replace(
+            "name: a",
+            &format!("name: a, annotations: {{aws.giantswarm.io/vpc-mode: {annotations}}}"),
+        )
+    };
+    let mut expected = json!({"name": "a", "internetGateway": false, "subnets": [{"zone": "z",
+        "role": "private", "endpoints": true,
+        "tags": {"subnet.giantswarm.io/endpoints": "true"}}]});
+    assert_reads(file("private, aws.giantswarm.io/vpc-endpoint-mode: UserManaged"), &expected);
+    expected["endpoints"] = json!(["s3"]);
+    assert_reads(file("Private"), &expected);
+    assert_refused(file("privat"), &["expected one of `private`, `public`"]);
+    assert_refused(file("private").replace("z,", "z, isPublic: true,"), &["private subnets only"]);
+}
+
+#[test]
+fn what_is_unsupported_is_refused_before_variables_are_asked_for() {
+    let file = cluster(
+        "{region: '${R}', network: {securityGroupOverrides: {lb: sg-1}, \
+         vpc: {internetGatewayId: '${G}', ipv6: {poolId: p}, ipamPool: {name: p}}}}",
+    );
+    let parts = ["internetGatewayId` cannot be \"${G}\"", "ipv6.poolId`", "ipamPool`", ".lb`"];
+    assert_refused(file, &parts);
+    assert_refused(subnets("{availabilityZone: us-west-2-lax-1a}"), &["Local Zones"]);
 }

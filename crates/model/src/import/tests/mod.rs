@@ -3,7 +3,9 @@
 mod capa;
 mod eksctl;
 mod files;
+mod fuzz;
 mod native;
+mod saved;
 
 use serde_json::Value as Json;
 
@@ -31,3 +33,8 @@ fn assert_refused(file: impl AsRef<[u8]>, parts: &[&str]) {
         assert!(error.message.contains(part), "{part:?} is not in: {error}");
     }
 }
+
+/// A valid file of each format, with as many keys as fit together.
+const NATIVE: &str = include_str!("fixtures/native.yaml");
+pub(crate) const EKSCTL: &str = include_str!("fixtures/eksctl.yaml");
+pub(crate) const CAPA: &str = include_str!("fixtures/capa.yaml");

@@ -1,0 +1,75 @@
+//! `plan`.
+
+use std::collections::BTreeSet;
+
+use vpcward_cloud::{Cloud, CloudError, Query};
+use vpcward_functions::{Context, observe};
+use vpcward_model::{
+    Kind,
+    cost::Cost,
+    diff::diff,
+    quota::{Demand, demands},
+    record::State,
+    resource::Resource,
+    spec::Spec,
+};
+
+use super::Done;
+use crate::{
+    console::Console,
+    render::{Forecast, Headroom},
+};
+
+pub(super) async fn run(context: &Context, spec: Spec, console: Console) -> Done {
+    let seen = context.ledger.by_name(&spec.name).await?.map(|seen| seen.state);
+    let before = seen.as_ref().filter(|state| !state.network.phase.is_over());
+    let proposal = context.propose(spec, before).await?;
+    if let Some(state) = before {
+        context.check_removals(state, &proposal).await?;
+    }
+    let (cloud, now) = (&proposal.cloud, context.now());
+    let state = State::foreseen(proposal.network, before, now);
+    let observed = observe(cloud, &state).await?;
+    let changes = diff(&state, &observed, now);
+
+    let (network, plan) = (&state.network, &state.network.plan);
+    let (mut quotas, mut unchecked) = (Vec::new(), BTreeSet::new());
+    for demand in demands(plan, &changes) {
+        let (used, limit) = match room(cloud, &state, &demand, &observed.rules).await {
+            Ok((used, limit)) => (Some(used), Some(limit)),
+            Err(error) => {
+                unchecked.insert(format!("quotas could not be checked: {error}"));
+                (None, None)
+            }
+        };
+        quotas.push(Headroom { demand, used, limit });
+    }
+    let shortfalls = quotas.iter().filter_map(Headroom::shortfall);
+    let forecast = Forecast {
+        name: network.spec.name.clone(),
+        network_id: before.map(|state| state.network.id.clone()),
+        account: network.account.clone(),
+        region: network.region.clone(),
+        changes,
+        cost: Cost::of(plan),
+        warnings: plan.notes.iter().cloned().chain(shortfalls).chain(unchecked).collect(),
+        quotas,
+    };
+    console.result(&forecast, &forecast)
+}
+
+/// How much of a quota is used, and its limit.
+async fn room(
+    cloud: &Cloud,
+    state: &State,
+    demand: &Demand,
+    rules: &[Resource],
+) -> Result<(usize, usize), CloudError> {
+    let limit = cloud.limit(&demand.quota).await?;
+    let listed = match demand.quota.counts {
+        Kind::Rule => rules.to_vec(),
+        Kind::NatGateway => cloud.list_all(&[Kind::NatGateway, Kind::Subnet], Query::All).await?,
+        kind => cloud.list(kind, Query::All).await?,
+    };
+    Ok((demand.used(state, &listed), limit))
+}

@@ -1,0 +1,118 @@
+//! Other accounts, reached through a role. A spec names an account; only the operator names the role.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::{Duration, SystemTime},
+};
+
+use aws_config::SdkConfig;
+use aws_credential_types::Credentials;
+use tokio::sync::Mutex;
+use vpcward_model::{Account, Error};
+
+use crate::{CloudError, Result, error::During};
+
+/// Longer than any invocation of a step, so that none starts on a session that ends under it.
+const MARGIN: Duration = Duration::from_mins(10);
+
+/// The accounts that networks may stand in beside the credentials' own, and the way in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Targets {
+    accounts: BTreeSet<Account>,
+    role: String,
+    external_id: String,
+}
+
+impl Targets {
+    /// `accounts` are separated by commas. With none, there are no targets.
+    pub fn new(accounts: &str, role: &str, external_id: &str) -> Result<Option<Self>, Error> {
+        let account = |text: &str| {
+            text.parse()
+                .map_err(|why| Error::invalid(format!("a target account is {text:?}: {why}")))
+        };
+        let texts = accounts.split(',').map(str::trim).filter(|text| !text.is_empty());
+        let accounts: BTreeSet<Account> = texts.map(account).collect::<Result<_, _>>()?;
+        if accounts.is_empty() {
+            return Ok(None);
+        }
+        if role.is_empty() || external_id.is_empty() {
+            return Err(Error::invalid("target accounts need a role's name and an external id"));
+        }
+        Ok(Some(Self { accounts, role: role.to_owned(), external_id: external_id.to_owned() }))
+    }
+
+    /// From `VPCWARD_TARGET_ACCOUNTS`, `VPCWARD_TARGET_ROLE` and `VPCWARD_EXTERNAL_ID`.
+    pub fn from_env() -> Result<Option<Self>, Error> {
+        let names = ["VPCWARD_TARGET_ACCOUNTS", "VPCWARD_TARGET_ROLE", "VPCWARD_EXTERNAL_ID"];
+        let [accounts, role, external_id] =
+            names.map(|name| std::env::var(name).unwrap_or_default());
+        Self::new(&accounts, &role, &external_id)
+    }
+}
+
+/// The role's session in each target account that this process has worked in.
+#[derive(Debug)]
+pub(crate) struct Sessions {
+    targets: Targets,
+    open: Mutex<HashMap<Account, Credentials>>,
+}
+
+impl Sessions {
+    pub(crate) fn new(targets: Targets) -> Self {
+        Self { targets, open: Mutex::default() }
+    }
+
+    pub(crate) fn reach(&self, account: &Account) -> bool {
+        self.targets.accounts.contains(account)
+    }
+
+    pub(crate) async fn credentials(
+        &self,
+        config: &SdkConfig,
+        account: &Account,
+    ) -> Result<Credentials> {
+        const ACTION: &str = "sts:AssumeRole";
+        let mut open = self.open.lock().await;
+        let lasts = |session: &&Credentials| session.expiry() > Some(SystemTime::now() + MARGIN);
+        if let Some(session) = open.get(account).filter(lasts) {
+            return Ok(session.clone());
+        }
+        let partition = partition(config.region().map_or("", AsRef::as_ref));
+        let call = aws_sdk_sts::Client::new(config)
+            .assume_role()
+            .role_arn(format!("arn:{partition}:iam::{account}:role/{}", self.targets.role))
+            .external_id(&self.targets.external_id)
+            .role_session_name("vpcward");
+        let reply = call.send().await.during(ACTION)?;
+        let given = reply.credentials.ok_or(CloudError::incomplete(ACTION))?;
+        let session = Credentials::new(
+            given.access_key_id,
+            given.secret_access_key,
+            Some(given.session_token),
+            given.expiration.try_into().ok(),
+            "vpcward",
+        );
+        open.insert(account.clone(), session.clone());
+        Ok(session)
+    }
+}
+
+fn partition(region: &str) -> &'static str {
+    let others = [("cn-", "aws-cn"), ("us-gov-", "aws-us-gov"), ("eusc-", "aws-eusc")];
+    others.iter().find(|(prefix, _)| region.starts_with(prefix)).map_or("aws", |(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_account_is_reached_without_an_external_id() {
+        assert_eq!(Targets::new(" ", "", ""), Ok(None));
+        assert!(Targets::new("111111111111, 222222222222", "role", "secret").unwrap().is_some());
+        assert!(
+            Targets::new("111111111111", "role", "").unwrap_err().message.contains("external id")
+        );
+        assert!(Targets::new("1111", "role", "id").unwrap_err().message.contains("12 digits"));
+    }
+}

@@ -1,0 +1,135 @@
+//! VPC endpoints, and the services that offer them.
+
+use aws_sdk_ec2::types::{ResourceType, ServiceType, VpcEndpoint, VpcEndpointType};
+use vpcward_model::{
+    AttemptId, ResourceId,
+    plan::Service,
+    resource::{Detail, Endpoint, EndpointChange, Life, Resource},
+    tags::Tags,
+};
+
+use crate::{
+    Cloud, CloudError, Query, Result,
+    error::During,
+    resource::{id, ids, read_all, texts},
+    tags,
+};
+
+impl Cloud {
+    /// The services that endpoints can be made for. One that offers both types is listed twice.
+    pub async fn services(&self) -> Result<Vec<Service>> {
+        let (mut services, mut token) = (Vec::new(), None);
+        loop {
+            let call = self.ec2.describe_vpc_endpoint_services().set_next_token(token);
+            let page = call.send().await.during("ec2:DescribeVpcEndpointServices")?;
+            for detail in page.service_details() {
+                let types = detail.service_type().iter().filter_map(|offer| offer.service_type());
+                let types =
+                    types.filter(|t| matches!(t, ServiceType::Gateway | ServiceType::Interface));
+                services.extend(types.map(|offer| Service {
+                    name: detail.service_name().unwrap_or_default().to_owned(),
+                    is_gateway: *offer == ServiceType::Gateway,
+                    has_private_dns: detail.private_dns_name().is_some_and(|name| !name.is_empty()),
+                    zone_names: detail.availability_zones().to_vec(),
+                }));
+            }
+            token = page.next_token.filter(|token| !token.is_empty());
+            if token.is_none() {
+                return Ok(services);
+            }
+        }
+    }
+
+    pub(crate) async fn create_endpoint(
+        &self,
+        vpc: &ResourceId,
+        endpoint: &Endpoint,
+        tags: &Tags,
+        token: &AttemptId,
+    ) -> Result<Resource> {
+        const ACTION: &str = "ec2:CreateVpcEndpoint";
+        let call = self
+            .ec2_once
+            .create_vpc_endpoint()
+            .vpc_id(vpc.as_str())
+            .service_name(&endpoint.service)
+            .client_token(token.as_str())
+            .tag_specifications(tags::at_creation(ResourceType::VpcEndpoint, tags));
+        let call = if endpoint.is_gateway {
+            call.vpc_endpoint_type(VpcEndpointType::Gateway)
+                .set_route_table_ids(texts(&endpoint.route_tables))
+        } else {
+            call.vpc_endpoint_type(VpcEndpointType::Interface)
+                .private_dns_enabled(endpoint.has_private_dns)
+                .set_subnet_ids(texts(&endpoint.subnets))
+                .set_security_group_ids(texts(&endpoint.groups))
+        };
+        let reply = call.send().await.during(ACTION)?;
+        reply.vpc_endpoint().and_then(read).ok_or(CloudError::incomplete(ACTION))
+    }
+
+    /// Changes an endpoint in one call, which is the only way to swap two subnets of one zone.
+    pub async fn modify_endpoint(
+        &self,
+        endpoint: &ResourceId,
+        change: &EndpointChange,
+    ) -> Result<()> {
+        let call = self
+            .ec2
+            .modify_vpc_endpoint()
+            .vpc_endpoint_id(endpoint.as_str())
+            .set_add_route_table_ids(texts(&change.add_route_tables))
+            .set_remove_route_table_ids(texts(&change.remove_route_tables))
+            .set_add_subnet_ids(texts(&change.add_subnets))
+            .set_remove_subnet_ids(texts(&change.remove_subnets))
+            .set_add_security_group_ids(texts(&change.add_groups))
+            .set_remove_security_group_ids(texts(&change.remove_groups))
+            .set_private_dns_enabled(change.private_dns);
+        call.send().await.done("ec2:ModifyVpcEndpoint")
+    }
+
+    pub(crate) async fn list_endpoints(&self, query: Query<'_>) -> Result<Vec<Resource>> {
+        const ACTION: &str = "ec2:DescribeVpcEndpoints";
+        let filters = query.filters("vpc-endpoint-id", "vpc-id");
+        let pages = self.ec2.describe_vpc_endpoints().set_filters(filters).into_paginator().items();
+        read_all(ACTION, &pages.send().try_collect().await.during(ACTION)?, read)
+    }
+
+    pub(crate) async fn delete_endpoint(&self, endpoint: &ResourceId) -> Result<()> {
+        const ACTION: &str = "ec2:DeleteVpcEndpoints";
+        let call = self.ec2.delete_vpc_endpoints().vpc_endpoint_ids(endpoint.as_str());
+        let reply = call.send().await.during(ACTION)?;
+        // A refusal comes inside an HTTP 200.
+        reply.unsuccessful().iter().find_map(|item| item.error()).map_or(Ok(()), |error| {
+            Err(CloudError::refused(ACTION, error.code().unwrap_or_default(), error.message(), 400))
+        })
+    }
+}
+
+fn read(endpoint: &VpcEndpoint) -> Option<Resource> {
+    // EC2 sends these in lower case, while the SDK's enum has them capitalised.
+    let state = endpoint.state()?.as_str().to_ascii_lowercase();
+    Some(Resource {
+        id: id(endpoint.vpc_endpoint_id())?,
+        vpc: id(endpoint.vpc_id()),
+        tags: tags::read(endpoint.tags()),
+        life: match state.as_str() {
+            "available" => Life::Live,
+            "deleting" => Life::Leaving,
+            "deleted" => Life::Deleted,
+            "failed" | "rejected" | "expired" => {
+                let why = endpoint.last_error().and_then(|error| error.message());
+                Life::Broken(why.map_or_else(|| format!("it is {state}"), str::to_owned))
+            }
+            _ => Life::Pending,
+        },
+        detail: Detail::Endpoint(Endpoint {
+            service: endpoint.service_name().unwrap_or_default().to_owned(),
+            is_gateway: endpoint.vpc_endpoint_type() == Some(&VpcEndpointType::Gateway),
+            has_private_dns: endpoint.private_dns_enabled() == Some(true),
+            route_tables: ids(endpoint.route_table_ids()),
+            subnets: ids(endpoint.subnet_ids()),
+            groups: endpoint.groups().iter().filter_map(|group| id(group.group_id())).collect(),
+        }),
+    })
+}

@@ -1,0 +1,98 @@
+//! A VPC's ranges other than its primary one.
+
+use aws_sdk_ec2::types::{
+    Vpc, VpcCidrBlockAssociation, VpcCidrBlockState, VpcIpv6CidrBlockAssociation,
+};
+use ipnet::{IpNet, Ipv4Net, Ipv6Net};
+use vpcward_model::{
+    Kind, ResourceId,
+    resource::{Detail, Life, Resource},
+    tags::Tags,
+};
+
+use crate::{
+    Cloud, CloudError, Query, Result,
+    error::During,
+    resource::{id, read_all},
+};
+
+impl Cloud {
+    /// With no `cidr`, asks for one of Amazon's IPv6 ranges.
+    pub(crate) async fn associate_range(
+        &self,
+        vpc: &ResourceId,
+        cidr: Option<Ipv4Net>,
+    ) -> Result<Resource> {
+        const ACTION: &str = "ec2:AssociateVpcCidrBlock";
+        let call = self.ec2_once.associate_vpc_cidr_block().vpc_id(vpc.as_str());
+        let call = match cidr {
+            Some(cidr) => call.cidr_block(cidr.to_string()),
+            None => call.amazon_provided_ipv6_cidr_block(true),
+        };
+        let reply = call.send().await.during(ACTION)?;
+        let made = match cidr {
+            Some(_) => reply.cidr_block_association().and_then(|block| read_v4(vpc, block)),
+            None => reply.ipv6_cidr_block_association().and_then(|block| read_v6(vpc, block)),
+        };
+        made.ok_or(CloudError::incomplete(ACTION))
+    }
+
+    pub(crate) async fn list_ranges(&self, kind: Kind, query: Query<'_>) -> Result<Vec<Resource>> {
+        const ACTION: &str = "ec2:DescribeVpcs";
+        let family = if kind == Kind::Ipv6Range { "ipv6-" } else { "" };
+        let filters =
+            query.filters(&format!("{family}cidr-block-association.association-id"), "vpc-id");
+        let pages = self.ec2.describe_vpcs().set_filters(filters).into_paginator().items();
+        let items = pages.send().try_collect().await.during(ACTION)?;
+        Ok(read_all(ACTION, &items, |vpc| read(kind, vpc))?.concat())
+    }
+
+    pub(crate) async fn disassociate_range(&self, range: &ResourceId) -> Result<()> {
+        let call = self.ec2.disassociate_vpc_cidr_block().association_id(range.as_str());
+        call.send().await.done("ec2:DisassociateVpcCidrBlock")
+    }
+}
+
+fn read(kind: Kind, vpc: &Vpc) -> Option<Vec<Resource>> {
+    let own = &id(vpc.vpc_id())?;
+    if kind == Kind::Ipv6Range {
+        return vpc.ipv6_cidr_block_association_set().iter().map(|b| read_v6(own, b)).collect();
+    }
+    let blocks = vpc.cidr_block_association_set().iter();
+    blocks.filter(|b| b.cidr_block() != vpc.cidr_block()).map(|b| read_v4(own, b)).collect()
+}
+
+fn read_v4(vpc: &ResourceId, block: &VpcCidrBlockAssociation) -> Option<Resource> {
+    let range = block.cidr_block()?.parse().ok()?;
+    resource(vpc, block.association_id(), range, block.cidr_block_state()?)
+}
+
+fn read_v6(vpc: &ResourceId, block: &VpcIpv6CidrBlockAssociation) -> Option<Resource> {
+    // AWS may not have chosen the range while it is still associating.
+    let range = block.ipv6_cidr_block().and_then(|range| range.parse::<Ipv6Net>().ok());
+    let range = IpNet::V6(range.unwrap_or_default());
+    resource(vpc, block.association_id(), range, block.ipv6_cidr_block_state()?)
+}
+
+fn resource(
+    vpc: &ResourceId,
+    own: Option<&str>,
+    range: IpNet,
+    state: &VpcCidrBlockState,
+) -> Option<Resource> {
+    Some(Resource {
+        id: id(own)?,
+        vpc: Some(vpc.clone()),
+        tags: Tags::new(),
+        life: match state.state()?.as_str() {
+            "associated" => Life::Live,
+            "disassociating" => Life::Leaving,
+            "disassociated" => Life::Deleted,
+            "failed" => {
+                Life::Failed(state.status_message().unwrap_or("AWS gave no reason").to_owned())
+            }
+            _ => Life::Pending,
+        },
+        detail: Detail::Range(range),
+    })
+}

@@ -1,0 +1,60 @@
+//! Security groups.
+
+use aws_sdk_ec2::types::{ResourceType, SecurityGroup};
+use vpcward_model::{
+    ResourceId,
+    resource::{Detail, Life, Resource},
+    tags::Tags,
+};
+
+use crate::{
+    Cloud, CloudError, Query, Result,
+    error::During,
+    resource::{id, read_all},
+    tags,
+};
+
+impl Cloud {
+    pub(crate) async fn create_security_group(
+        &self,
+        vpc: &ResourceId,
+        name: &str,
+        description: &str,
+        tags: &Tags,
+    ) -> Result<Resource> {
+        const ACTION: &str = "ec2:CreateSecurityGroup";
+        let call = self
+            .ec2_once
+            .create_security_group()
+            .vpc_id(vpc.as_str())
+            .group_name(name)
+            .description(description)
+            .tag_specifications(tags::at_creation(ResourceType::SecurityGroup, tags));
+        let reply = call.send().await.during(ACTION)?;
+        let group = SecurityGroup::builder().set_group_id(reply.group_id).vpc_id(vpc.as_str());
+        read(&group.group_name(name).build()).ok_or(CloudError::incomplete(ACTION))
+    }
+
+    pub(crate) async fn list_security_groups(&self, query: Query<'_>) -> Result<Vec<Resource>> {
+        const ACTION: &str = "ec2:DescribeSecurityGroups";
+        let call =
+            self.ec2.describe_security_groups().set_filters(query.filters("group-id", "vpc-id"));
+        let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
+        read_all(ACTION, &items, read)
+    }
+
+    pub(crate) async fn delete_security_group(&self, group: &ResourceId) -> Result<()> {
+        let call = self.ec2.delete_security_group().group_id(group.as_str());
+        call.send().await.done("ec2:DeleteSecurityGroup")
+    }
+}
+
+fn read(group: &SecurityGroup) -> Option<Resource> {
+    Some(Resource {
+        id: id(group.group_id())?,
+        vpc: id(group.vpc_id()),
+        tags: tags::read(group.tags()),
+        life: Life::Live,
+        detail: Detail::SecurityGroup { name: group.group_name()?.to_owned() },
+    })
+}

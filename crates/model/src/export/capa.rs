@@ -1,0 +1,147 @@
+//! Points an `AWSCluster` or an `AWSManagedControlPlane` at the network.
+
+use super::{
+    file::{check_ipv6, check_subject, correct},
+    pairing::{Said, pair},
+    render,
+};
+use crate::{
+    Error,
+    import::{
+        self, Env, Field, Reader, SECONDARY_TAG,
+        node::{Node, Value, boolean},
+    },
+    outputs::{Outputs, SubnetOutput},
+    spec::Role,
+};
+
+/// Followed by a cluster's name. With the value `owned`, CAPA would delete what carries it.
+const OWNER_TAG: &str = "sigs.k8s.io/cluster-api-provider-aws/cluster/";
+
+/// The least manifest that [`fill`] takes.
+pub(super) fn blank(outputs: &Outputs) -> String {
+    format!(
+        "apiVersion: infrastructure.cluster.x-k8s.io/v1beta2\nkind: AWSCluster\n\
+         metadata:\n  name: {}\n",
+        render::string(outputs.cluster().as_str())
+    )
+}
+
+pub(super) fn fill(
+    outputs: &Outputs,
+    object: &Node,
+    objects: &[&Node],
+    env: Env,
+) -> Result<Node, Error> {
+    let (mut reader, root) = (Reader::new(Some(env)), Field::root(object));
+    check(&mut reader, outputs, &root, objects);
+
+    let (mut filled, said) = (object.clone(), root.get("spec"));
+    let spec = filled.at("spec");
+    if !reader.is_set(&said.get("region")) {
+        spec.set("region", &outputs.region);
+    }
+    // It has CAPA look for pod subnets of its own carving. Ours are listed, with their tag.
+    spec.remove(&["secondaryCidrBlock"]);
+    let (network, said) = (spec.at("network"), said.get("network"));
+    vpc(&reader, outputs, &said.get("vpc"), network.at("vpc"));
+    subnets(&mut reader, outputs, &said.get("subnets"), network.at("subnets"));
+    reader.finish().map(|_| filled)
+}
+
+fn check(reader: &mut Reader, outputs: &Outputs, root: &Field, objects: &[&Node]) {
+    let spec = root.get("spec");
+    let (network, outdated) = (spec.get("network"), spec.get("networkSpec"));
+    let vpc = network.get("vpc");
+    for section in [&spec, &network, &vpc] {
+        reader.map(section);
+    }
+    if outdated.is_given() {
+        reader.refuse(&outdated, "it is the outdated name of `network`; rename it");
+    }
+    let names = [&import::cluster_name(reader, root, objects), &spec.get("eksClusterName")];
+    check_subject(reader, outputs, &names, &spec.get("region"));
+    if let Some(arn) = import::role_arn(reader, &spec.get("identityRef"), objects)
+        && let Some(text) = reader.known(&arn)
+        && text.split(':').nth(4) != Some(outputs.account.as_str())
+    {
+        let why = format_args!("expected a role in {}, the network's account", outputs.account);
+        reader.refuse(&arn, why);
+    }
+    let pods = spec.get("secondaryCidrBlock");
+    if reader.is_set(&pods) && !reader.is_set(&vpc.get("id")) && outputs.pod_subnet_ids.is_empty() {
+        let why = format_args!(
+            "the network {} has no pod subnets; expected one built with them",
+            outputs.name
+        );
+        reader.refuse(&pods, why);
+    }
+    if vpc.get("ipv6").is_given() {
+        check_ipv6(reader, outputs, &vpc.get("ipv6"));
+    }
+}
+
+fn vpc(reader: &Reader, outputs: &Outputs, said: &Field, vpc: &mut Node) {
+    vpc.set("id", &outputs.vpc_id);
+    correct(reader, said, vpc, "cidrBlock", &outputs.cidr.to_string());
+    // CAPA finds the gateways and the ranges itself, and those in the file may be of another VPC.
+    vpc.remove(&["internetGatewayId", "carrierGatewayId", "ipamPool"]);
+    if said.get("ipv6").is_given() {
+        vpc.at("ipv6").entries_mut().clear();
+    }
+    disown(said, vpc);
+}
+
+fn subnets(reader: &mut Reader, outputs: &Outputs, said: &Field, list: &mut Node) {
+    let fields = reader.list(said);
+    let read = |field: &Field| {
+        let known = |key| reader.known(&field.get(key));
+        Said {
+            id: known("resourceID").or_else(|| known("id")),
+            name: known("id"),
+            zone: known("availabilityZone"),
+            cidr: known("cidrBlock"),
+            is_public: known("isPublic").and_then(|text| boolean(&text)) == Some(true),
+        }
+    };
+    let entries: Vec<Said> = fields.iter().map(read).collect();
+    let (paired, unlisted) = pair(&entries, outputs.subnets.iter().collect());
+
+    let listed = list.items().iter().zip(paired).filter_map(|(node, subnet)| Some((node, subnet?)));
+    let empty = Node::empty();
+    let all = listed.chain(unlisted.into_iter().map(|subnet| (&empty, subnet)));
+    list.value = Value::List(all.map(|(old, ours)| subnet(reader, old, ours)).collect());
+}
+
+fn subnet(reader: &Reader, old: &Node, subnet: &SubnetOutput) -> Node {
+    let (said, mut node) = (Field::root(old), old.clone());
+    node.set("id", &subnet.id);
+    node.remove(&["resourceID", "routeTableId", "natGatewayId", "ipv6CidrBlock"]);
+    for (key, truth) in
+        [("availabilityZone", &subnet.zone), ("cidrBlock", &subnet.cidr.to_string())]
+    {
+        if reader.is_set(&said.get(key)) {
+            correct(reader, &said, &mut node, key, truth);
+        } else {
+            node.set(key, truth);
+        }
+    }
+    let (public, is_public) = (said.get("isPublic"), subnet.role == Role::Public);
+    if !public.is_given() || reader.known(&public).is_some_and(|said| said != is_public.to_string())
+    {
+        node.set_flag("isPublic", is_public);
+    }
+    disown(&said, &mut node);
+    if subnet.role == Role::Pod {
+        node.at("tags").set(SECONDARY_TAG.0, SECONDARY_TAG.1);
+    }
+    node
+}
+
+/// Takes CAPA's claim of ownership out of the tags of `node`, the copy of `said`.
+fn disown(said: &Field, node: &mut Node) {
+    if said.get("tags").entries().next().is_some() {
+        let tags = node.at("tags").entries_mut();
+        tags.retain(|(key, value)| !(key.starts_with(OWNER_TAG) && value.text() == Some("owned")));
+    }
+}

@@ -1,0 +1,136 @@
+//! Reads CAPA's `spec.network.subnets`.
+
+use std::collections::BTreeSet;
+
+use crate::import::{
+    draft::Draft,
+    field::Field,
+    reader::Reader,
+    section::{
+        self, AMAZONS_IPV6, EDGE_ZONES, Keys,
+        Use::{Found, Read, Refused},
+    },
+};
+
+/// The tag, key and value, by which CAPA knows a subnet for pods.
+pub(crate) const SECONDARY_TAG: (&str, &str) =
+    ("sigs.k8s.io/cluster-api-provider-aws/association", "secondary");
+const ENDPOINTS_TAG: (&str, &str) = ("subnet.giantswarm.io/endpoints", "true");
+
+const SUBNET: &Keys = &[
+    ("id", Read),
+    ("resourceID", Read),
+    ("availabilityZone", Read),
+    ("cidrBlock", Read),
+    ("isPublic", Read),
+    ("isIpv6", Read),
+    ("tags", Read),
+    ("zoneType", Read),
+    ("routeTableId", Found("a new subnet gets a route table of vpcward's")),
+    ("natGatewayId", Found("a new subnet has no NAT gateway yet")),
+    ("ipv6CidrBlock", Found(AMAZONS_IPV6)),
+    ("parentZoneName", Refused(EDGE_ZONES)),
+];
+
+pub(super) fn read<'a>(
+    reader: &mut Reader,
+    subnets: &Field<'a>,
+    has_ipv6: bool,
+) -> Vec<(Field<'a>, Draft)> {
+    let listed = reader.list(subnets).into_iter();
+    listed.map(|field| (field.clone(), subnet(reader, &field, has_ipv6))).collect()
+}
+
+/// Whether an entry refers to a subnet that exists. One with neither a zone nor a range does,
+/// whatever its id looks like.
+pub(super) fn exists(reader: &Reader, subnet: &Field) -> bool {
+    let is_set = |key| reader.is_set(&subnet.get(key));
+    is_set("resourceID")
+        || reader.peek(&subnet.get("id")).is_some_and(|id| is_resource_id(&id))
+        || (is_set("id") && !is_set("availabilityZone") && !is_set("cidrBlock"))
+}
+
+/// AWS's ids have 8 or 17 hex digits. `subnet-1` and `subnet-a` are names that people choose.
+fn is_resource_id(id: &str) -> bool {
+    id.to_ascii_lowercase().strip_prefix("subnet-").is_some_and(|digits| {
+        matches!(digits.len(), 8 | 17) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
+}
+
+fn subnet(reader: &mut Reader, subnet: &Field, has_ipv6: bool) -> Draft {
+    let exists = exists(reader, subnet);
+    section::described(reader, subnet, SUBNET, exists);
+    let mut draft = Draft::default();
+    let [id, resource, zone, cidr, zone_type, tags] =
+        ["id", "resourceID", "availabilityZone", "cidrBlock", "zoneType", "tags"]
+            .map(|key| subnet.get(key));
+    let zone_name = if exists {
+        let from = if reader.is_set(&resource) { &resource } else { &id };
+        draft.set("id", from, reader.word(from));
+        reader.optional(&zone)
+    } else {
+        reader.required(&zone, "a zone, or the id of a subnet that exists")
+    };
+    let is_name = |name: &String| !draft.text("id").is_some_and(|id| id.eq_ignore_ascii_case(name));
+    let name = reader.optional(&id).filter(is_name);
+    draft.name_subnet(&id, name);
+    draft.set("zone", &zone, zone_name.map(|name| section::regular_zone(reader, &zone, &name)));
+    if reader.word(&zone_type).is_some_and(|word| word != "availability-zone") {
+        reader.refuse(&zone_type, format_args!("{EDGE_ZONES}; expected `availability-zone`"));
+    }
+    draft.set("cidr", &cidr, reader.optional(&cidr));
+
+    let public = subnet.get("isPublic");
+    let role = match reader.flag(&public) {
+        Some(true) => Some("public"),
+        _ if has_tag(reader, &tags, SECONDARY_TAG) => Some("pod"),
+        // Its route table will tell.
+        None if exists => None,
+        _ => Some("private"),
+    };
+    draft.set("role", &public, role);
+    draft.set("endpoints", &tags, has_tag(reader, &tags, ENDPOINTS_TAG).then_some(true));
+    if !exists {
+        draft.add_tags(reader, &tags);
+        check_ipv6(reader, &subnet.get("isIpv6"), has_ipv6);
+    } else if reader
+        .map(&tags)
+        .iter()
+        .any(|(key, _)| ![SECONDARY_TAG.0, ENDPOINTS_TAG.0].contains(key))
+    {
+        reader.warn(&tags, "are not applied: an existing subnet is never tagged");
+    }
+    draft
+}
+
+fn has_tag(reader: &mut Reader, tags: &Field, (key, value): (&str, &str)) -> bool {
+    reader.word(&tags.get(key)).is_some_and(|word| word == value)
+}
+
+/// Either all the subnets that we make have IPv6, or none.
+fn check_ipv6(reader: &mut Reader, field: &Field, has_ipv6: bool) {
+    match reader.flag(field) {
+        Some(true) if !has_ipv6 => {
+            reader.refuse(field, "the VPC has no IPv6; expected `ipv6: {}` in `vpc`");
+        }
+        Some(false) if has_ipv6 => {
+            reader.warn(field, "is ignored: every new subnet gets an IPv6 range");
+        }
+        _ => {}
+    }
+}
+
+/// Adds a pod subnet to each zone that has a private one, unless the list has pod subnets already.
+pub(super) fn add_for_pods<'a>(subnets: &mut Vec<(Field<'a>, Draft)>, from: &Field<'a>) {
+    let with_role = |role| subnets.iter().filter(move |(_, s)| s.text("role") == Some(role));
+    if with_role("pod").next().is_some() {
+        return;
+    }
+    let zones = with_role("private").filter_map(|(_, subnet)| subnet.text("zone"));
+    for zone in zones.map(str::to_owned).collect::<BTreeSet<_>>() {
+        let mut draft = Draft::default();
+        draft.set("zone", from, Some(zone));
+        draft.set("role", from, Some("pod"));
+        subnets.push((from.clone(), draft));
+    }
+}

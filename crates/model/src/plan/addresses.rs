@@ -1,0 +1,64 @@
+//! Gives each NAT gateway one of the spec's addresses: by their order, never by which look free.
+
+use super::{Existing, Plan, Site};
+use crate::{Error, ResourceId, Slot, spec::Spec, tags};
+
+pub(super) fn assign(
+    plan: &mut Plan,
+    spec: &Spec,
+    site: &Site,
+    existing: Option<Existing>,
+) -> Result<(), Error> {
+    let mut unassigned: Vec<Slot> = Vec::new();
+    for (gateway, addresses) in plan.nat_gateways() {
+        for slot in addresses.into_values() {
+            let old = existing.and_then(|old| Some((old, old.plan.borrowed.get(&slot)?)));
+            match old {
+                Some((_, id)) if spec.addresses.contains(id) => {
+                    plan.borrowed.insert(slot, id.clone());
+                }
+                Some((old, id)) if old.holds(&gateway) => {
+                    return Err(Error::invalid(format!(
+                        "`addresses` must keep {id}: {gateway} stands on it, and a gateway's \
+                         address cannot be changed"
+                    )));
+                }
+                _ => unassigned.push(slot),
+            }
+        }
+    }
+    if spec.addresses.is_empty() {
+        return Ok(());
+    }
+    let needed = plan.nat_gateways().iter().map(|(_, addresses)| addresses.len()).sum::<usize>();
+    let mut spare: Vec<(String, &ResourceId)> = Vec::new();
+    for (index, id) in spec.addresses.iter().enumerate() {
+        let key = format!("addresses[{index}]");
+        site.named(&key, id)?;
+        if !plan.borrowed.values().any(|used| used == id) {
+            spare.push((key, id));
+        }
+    }
+    // A gateway that this plan removes keeps its address until the new ones work.
+    let was_used = |id| existing.is_some_and(|old| old.plan.borrowed.values().any(|o| o == id));
+    spare.sort_by_key(|(_, id)| was_used(*id));
+    if spare.len() < unassigned.len() {
+        let why = format!("the NAT gateways need {needed}; expected that many, or none");
+        return Err(Error::bad_value("addresses", &spec.addresses, why));
+    }
+    for (slot, (key, id)) in unassigned.into_iter().zip(spare) {
+        let address = site.named(&key, id)?;
+        let why = match (address.holder(), address.tag(tags::NETWORK)) {
+            (Some(holder), _) => format!("it is in use by {holder}; expected a free address"),
+            (None, Some(network)) => {
+                format!("the network {network:?} would release it; expected one that nobody owns")
+            }
+            (None, None) => {
+                plan.borrowed.insert(slot, id.clone());
+                continue;
+            }
+        };
+        return Err(Error::bad_value(key, id, why));
+    }
+    Ok(())
+}

@@ -1,0 +1,169 @@
+//! Decides which endpoints there are, and where each stands.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Existing, Plan, Service, Site, Subnet};
+use crate::{
+    Error, Kind, ServiceName, Slot, SubnetName, listing,
+    resource::Resource,
+    spec::{Preset, Role, Spec},
+};
+
+/// What nodes need in order to join and pull images, and pods to get credentials and balancers.
+const PRIVATE_EKS: [&str; 8] =
+    ["s3", "ec2", "ecr.api", "ecr.dkr", "sts", "eks", "eks-auth", "elasticloadbalancing"];
+
+/// A planned endpoint.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Endpoint {
+    /// The service as slots and outputs name it.
+    pub name: ServiceName,
+    /// The service as AWS names it.
+    pub service: String,
+    /// A gateway endpoint is on all our route tables, and has no subnets.
+    pub is_gateway: bool,
+    /// Whether the service's usual host name leads to it.
+    pub has_private_dns: bool,
+    /// One in each zone that offers the service.
+    pub subnets: Vec<SubnetName>,
+}
+
+impl Endpoint {
+    /// Its slot.
+    pub fn slot(&self) -> Slot {
+        Slot::Endpoint(self.name.clone())
+    }
+}
+
+/// The services that a spec names, each with its key, and then those of its preset.
+pub(super) fn wanted(spec: &Spec) -> Vec<(String, ServiceName)> {
+    let listed = spec.endpoints.iter().enumerate();
+    let mut all: Vec<_> =
+        listed.map(|(at, name)| (format!("endpoints[{at}]"), name.clone())).collect();
+    if spec.presets.contains(&Preset::PrivateEks) {
+        all.extend(PRIVATE_EKS.map(|name| ("presets".to_owned(), ServiceName::built_in(name))));
+    }
+    all
+}
+
+pub(super) fn place(
+    plan: &mut Plan,
+    spec: &Spec,
+    site: &Site,
+    existing: Option<Existing>,
+) -> Result<(), Error> {
+    for (key, said) in wanted(spec) {
+        let mut endpoint = resolve(&key, &said, site)?;
+        let slot = endpoint.slot();
+        if plan.endpoints.iter().any(|other| other.name == endpoint.name) {
+            continue;
+        }
+        let old = existing.filter(|old| old.holds(&slot));
+        if endpoint.is_gateway {
+            if plan.tables().is_empty() {
+                plan.notes
+                    .push(format!("{slot} is left out: there is no route table of ours for it"));
+                continue;
+            }
+        } else if let Some(found) = found_in_place(&endpoint, site).filter(|_| old.is_none()) {
+            plan.borrowed.insert(slot, found.id.clone());
+        } else {
+            endpoint.subnets = choose_subnets(plan, &key, &endpoint, site, old)?;
+        }
+        plan.endpoints.push(endpoint);
+    }
+    Ok(())
+}
+
+/// What follows the region in the full name of one of AWS's own services.
+fn short_name(full: &str) -> Option<&str> {
+    let rest = full.strip_prefix("cn.").unwrap_or(full).strip_prefix("com.amazonaws.")?;
+    let (region, name) = rest.split_once('.')?;
+    region.parse::<crate::Region>().is_ok().then_some(name)
+}
+
+fn resolve(key: &str, said: &ServiceName, site: &Site) -> Result<Endpoint, Error> {
+    let stem = said.as_str().strip_suffix(":interface");
+    let text = stem.unwrap_or(said.as_str());
+    let offers =
+        site.services.iter().filter(|s| s.name == text || short_name(&s.name) == Some(text));
+    let has_gateway = offers.clone().any(|service| service.is_gateway);
+    let is_gateway = has_gateway && stem.is_none();
+    let Some(service) = offers.clone().find(|service| service.is_gateway == is_gateway) else {
+        let likeness = |name: &&str| strsim::jaro_winkler(text, name);
+        let names = site.services.iter().filter_map(|service| short_name(&service.name));
+        let closest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        let hint = closest.filter(|name| likeness(name) > 0.85);
+        let hint = hint.map(|name| format!("; did you mean {name}?")).unwrap_or_default();
+        return Err(Error::bad_value(
+            key,
+            said,
+            format!("the region offers no such endpoint{hint}"),
+        ));
+    };
+    // One spelling for each endpoint, so that another one in the spec does not replace it.
+    let suffix = if has_gateway && !is_gateway { ":interface" } else { "" };
+    let name = format!("{}{suffix}", short_name(&service.name).unwrap_or(&service.name));
+    Ok(Endpoint {
+        name: ServiceName::built_in(&name),
+        service: service.name.clone(),
+        is_gateway,
+        // It would draw traffic away from the gateway endpoint, which is free.
+        has_private_dns: service.has_private_dns && !has_gateway,
+        subnets: Vec::new(),
+    })
+}
+
+/// A VPC can have only one endpoint that answers to a service's host name.
+fn found_in_place<'a>(wanted: &Endpoint, site: &'a Site) -> Option<&'a Resource> {
+    site.in_vpc(Kind::Endpoint).filter(|_| wanted.has_private_dns).find(|resource| {
+        resource.endpoint().is_some_and(|e| e.service == wanted.service && e.has_private_dns)
+    })
+}
+
+/// Orders subnets as hosts for a service's interface.
+pub(super) fn preference(subnet: &Subnet) -> u8 {
+    match subnet.role {
+        Role::Private => 0,
+        Role::Pod => 1,
+        Role::Public => 2,
+    }
+}
+
+fn choose_subnets(
+    plan: &mut Plan,
+    key: &str,
+    endpoint: &Endpoint,
+    site: &Site,
+    existing: Option<Existing>,
+) -> Result<Vec<SubnetName>, Error> {
+    let is_offer = |s: &&Service| s.name == endpoint.service && !s.is_gateway;
+    let offered: Vec<&String> =
+        site.services.iter().filter(is_offer).flat_map(|s| &s.zone_names).collect();
+    let mut kept: Vec<&Subnet> = Vec::new();
+    if let Some(old) = existing {
+        let before = old.plan.endpoints.iter().filter(|before| before.name == endpoint.name);
+        let names = before.flat_map(|before| &before.subnets);
+        kept.extend(names.filter_map(|name| old.survivor(name, &plan.subnets)));
+    }
+    let (mut chosen, mut skipped) = (Vec::new(), Vec::new());
+    for zone in plan.zones() {
+        let candidates = plan.subnets.iter().filter(|subnet| subnet.zone == zone);
+        match candidates.min_by_key(|s| (!s.is_for_endpoints, !kept.contains(s), preference(s))) {
+            Some(subnet) if offered.contains(&&subnet.zone_name) => {
+                chosen.push(subnet.name.clone());
+            }
+            _ => skipped.push(zone),
+        }
+    }
+    if chosen.is_empty() {
+        let why = format!("it is offered only in {}; expected a subnet there", listing(offered));
+        return Err(Error::bad_value(key, &endpoint.name, why));
+    }
+    if !skipped.is_empty() {
+        let (slot, zones) = (endpoint.slot(), listing(skipped));
+        plan.notes.push(format!("{slot} skips {zones}, where the service is not offered"));
+    }
+    Ok(chosen)
+}

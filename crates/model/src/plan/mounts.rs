@@ -1,0 +1,131 @@
+//! Decides where each file system gets a mount target, and which of those are there already.
+
+use ipnet::IpNet;
+use serde::{Deserialize, Serialize};
+
+use super::{Existing, Plan, Site, Subnet, endpoints::preference, site::UNKNOWN};
+use crate::{
+    Error, ResourceId, Slot, SubnetName, ZoneId, listing,
+    resource::{Life, MountTarget, Resource},
+    spec::{Peer, Protocol, Spec},
+};
+
+pub(super) const NFS_PORT: u16 = 2049;
+
+/// A planned mount target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+pub struct Mount {
+    pub file_system: ResourceId,
+    pub zone: ZoneId,
+    /// `None` for a borrowed one.
+    pub subnet: Option<SubnetName>,
+}
+
+impl Mount {
+    /// Its slot.
+    pub fn slot(&self) -> Slot {
+        Slot::MountTarget(self.file_system.clone(), self.zone.clone())
+    }
+}
+
+pub(super) fn place(
+    plan: &mut Plan,
+    spec: &Spec,
+    site: &Site,
+    existing: Option<Existing>,
+) -> Result<(), Error> {
+    for (index, id) in spec.file_systems.iter().map(|file_system| &file_system.id).enumerate() {
+        let unfit = |why: &str| Error::bad_value(format!("fileSystems[{index}].id"), id, why);
+        let file_system = site.file_systems.iter().find(|found| found.id == *id);
+        let file_system = file_system.ok_or_else(|| unfit(UNKNOWN))?;
+        if !file_system.is_available {
+            return Err(unfit("it is not available"));
+        }
+        let targets = site.resources.iter().filter_map(|resource| {
+            let target = resource.mount_target().filter(|target| target.file_system == *id)?;
+            (!resource.life.is_over()).then_some((resource, target))
+        });
+        let mut vpcs = targets.clone().filter_map(|(resource, _)| resource.vpc.as_ref());
+        if let Some(other) = vpcs.find(|vpc| Some(*vpc) != site.vpc.as_ref()) {
+            return Err(unfit(&format!("it is mounted in {other}, and can be in only one VPC")));
+        }
+        let mut zones = plan.zones();
+        if let Some(only) = &file_system.zone {
+            zones.retain(|zone| zone == only);
+            if zones.is_empty() {
+                return Err(unfit(&format!("it lives in {only} alone; expected a subnet there")));
+            }
+        }
+        for zone in zones {
+            let mut mount = Mount { file_system: id.clone(), zone, subnet: None };
+            let old = existing.filter(|old| old.holds(&mount.slot()));
+            let found = targets.clone().find(|(resource, target)| {
+                old.is_none() && target.zone == mount.zone && resource.life != Life::Leaving
+            });
+            if let Some((resource, target)) = found {
+                plan.notes.extend(closed_to_nfs(plan, resource, target, site));
+                plan.borrowed.insert(mount.slot(), resource.id.clone());
+            } else {
+                mount.subnet = host(plan, &mount, old)?.map(|subnet| subnet.name.clone());
+            }
+            plan.mounts.push(mount);
+        }
+    }
+    Ok(())
+}
+
+/// A mount target cannot move, and a second one cannot be built beside it.
+fn host<'a>(
+    plan: &'a Plan,
+    mount: &Mount,
+    existing: Option<Existing>,
+) -> Result<Option<&'a Subnet>, Error> {
+    let standing = existing.and_then(|old| {
+        let before = old.plan.mounts.iter().find(|before| before.slot() == mount.slot())?;
+        Some((old, before.subnet.as_ref()?))
+    });
+    let Some((old, name)) = standing else {
+        let candidates = plan.subnets.iter().filter(|subnet| subnet.zone == mount.zone);
+        return Ok(candidates.min_by_key(|subnet| preference(subnet)));
+    };
+    old.survivor(name, &plan.subnets).map(Some).ok_or_else(|| {
+        Error::invalid(format!(
+            "`subnets` must keep the subnet {name}: the mount target of {} is in it",
+            mount.file_system
+        ))
+    })
+}
+
+/// A note, if the groups of a borrowed target do not let our subnets in its zone reach it.
+fn closed_to_nfs(
+    plan: &Plan,
+    found: &Resource,
+    target: &MountTarget,
+    site: &Site,
+) -> Option<String> {
+    let admits = |subnet: &Subnet| {
+        site.resources.iter().filter_map(Resource::permission).any(|rule| {
+            let is_nfs = rule.protocol == Protocol::TCP
+                && rule.ports.is_some_and(|ports| (ports.first..=ports.last).contains(&NFS_PORT));
+            !rule.is_egress
+                && (is_nfs || rule.protocol == Protocol::All)
+                && matches!(&rule.group, Peer::Id(group) if target.groups.contains(group))
+                && matches!(rule.peer, Peer::Range(IpNet::V4(range)) if range.contains(&subnet.cidr))
+        })
+    };
+    let in_zone = plan.subnets.iter().filter(|subnet| subnet.zone == target.zone);
+    let has_inner = in_zone.clone().any(|subnet| subnet.role.is_inner());
+    let shut_out: Vec<_> =
+        in_zone.filter(|s| s.role.is_inner() == has_inner && !admits(s)).collect();
+    shut_out.first().map(|_| {
+        format!(
+            "the borrowed mount target {} has no rule in {} that admits NFS (TCP {NFS_PORT}) from \
+             {}; unless one cites the nodes' group, mounts will hang",
+            found.id,
+            listing(&target.groups),
+            listing(shut_out.iter().map(|subnet| subnet.cidr))
+        )
+    })
+}

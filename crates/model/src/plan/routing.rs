@@ -1,0 +1,150 @@
+//! Which routes each of our tables has.
+
+use super::{Existing, Plan, Site, Subnet, site::UNKNOWN};
+use crate::{
+    Error, ResourceId, Slot, ZoneId,
+    spec::{Destination, Role, Spec},
+};
+
+/// One of our route tables.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Table {
+    /// Its slot.
+    pub slot: Slot,
+    /// The routes that we put into it, endpoints' aside.
+    pub routes: Vec<(Destination, Hop)>,
+}
+
+/// Where a planned route leads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hop {
+    /// To the gateway in this slot.
+    Gateway(Slot),
+    /// To the user's transit gateway or peering connection.
+    Link(ResourceId),
+}
+
+impl std::fmt::Display for Hop {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Gateway(slot) => slot.fmt(f),
+            Self::Link(id) => id.fmt(f),
+        }
+    }
+}
+
+impl Table {
+    /// Where its route to `destination` leads.
+    pub fn hop(&self, destination: &Destination) -> Option<&Hop> {
+        self.routes.iter().find_map(|(to, hop)| (to == destination).then_some(hop))
+    }
+
+    /// Whether it has a default route for each IP version that the network uses.
+    pub fn has_defaults(&self, with_ipv6: bool) -> bool {
+        self.hop(&Destination::ANYWHERE).is_some()
+            && (!with_ipv6 || self.hop(&Destination::ANYWHERE_IPV6).is_some())
+    }
+}
+
+impl Plan {
+    /// Our route tables.
+    pub fn tables(&self) -> Vec<Table> {
+        let mut tables = Vec::new();
+        if self.has_public_table() {
+            let hop = Some(Slot::InternetGateway);
+            tables.push(self.table(Slot::PublicRouteTable, Role::Public, hop.clone(), hop));
+        }
+        let ipv6 = self.has_egress_gateway().then_some(Slot::EgressGateway);
+        let inner = self.subnets.iter().filter(|subnet| subnet.needs_nat());
+        tables.extend(inner.map(|s| self.table(s.table(), s.role, self.egress(s), ipv6.clone())));
+        tables
+    }
+
+    fn table(&self, slot: Slot, role: Role, ipv4: Option<Slot>, ipv6: Option<Slot>) -> Table {
+        let defaults = [
+            (Destination::ANYWHERE, ipv4),
+            (Destination::ANYWHERE_IPV6, ipv6.filter(|_| self.ipv6)),
+        ];
+        let defaults =
+            defaults.into_iter().filter_map(|(to, slot)| Some((to, Hop::Gateway(slot?))));
+        let extra = self.routes.iter().filter(|route| route.serves(role));
+        let extra = extra.map(|route| (route.to.clone(), Hop::Link(route.via.clone())));
+        Table { slot, routes: defaults.chain(extra).collect() }
+    }
+
+    pub(super) fn has_public_table(&self) -> bool {
+        self.internet_gateway
+            && (!self.borrows_vpc() || self.own_subnets().any(|s| s.role == Role::Public))
+    }
+
+    pub(super) fn has_egress_gateway(&self) -> bool {
+        self.ipv6 && self.internet_gateway && self.subnets.iter().any(Subnet::needs_nat)
+    }
+
+    /// The gateway that the default route of one of our subnets leads to.
+    pub fn egress(&self, subnet: &Subnet) -> Option<Slot> {
+        if subnet.role == Role::Public {
+            return Some(Slot::InternetGateway);
+        }
+        if !self.regional.is_empty() {
+            return Some(Slot::regional_gateway());
+        }
+        let gateway = self.gateway_in(&subnet.zone).or(self.gateways.first())?;
+        Some(Slot::NatGateway(gateway.zone.clone()))
+    }
+
+    /// Our subnets whose routing one branch builds. A private subnet belongs to the branch of its
+    /// NAT gateway, so no branch ever waits for another.
+    pub fn routed_by<'a>(&'a self, branch: &'a ZoneId) -> impl Iterator<Item = &'a Subnet> {
+        self.own_subnets().filter(move |subnet| {
+            let gateways = self.egress(subnet).and_then(|slot| slot.branch());
+            gateways.as_ref().unwrap_or(&subnet.zone) == branch
+        })
+    }
+}
+
+/// Takes over the spec's routes, if what they name exists.
+pub(super) fn add(
+    plan: &mut Plan,
+    spec: &Spec,
+    site: &Site,
+    existing: Option<Existing>,
+) -> Result<(), Error> {
+    plan.routes.clone_from(&spec.routes);
+    let tables = plan.tables();
+    for (index, route) in spec.routes.iter().enumerate() {
+        let (via, key) = (&route.via, |field| format!("routes[{index}].{field}"));
+        if let Destination::PrefixList(id) = &route.to
+            && !site.targets.contains(id)
+        {
+            return Err(Error::bad_value(key("to"), id, UNKNOWN));
+        }
+        let is_linked = site.links.iter().any(|link| link.carries(via));
+        if via.is_a("pcx") && !is_linked {
+            let why = "this network's VPC has no such peering connection; build the network \
+                       without this route, peer it, and then add the route";
+            return Err(Error::bad_value(key("via"), via, why));
+        }
+        if via.is_a("tgw") && !site.targets.contains(via) {
+            return Err(Error::bad_value(key("via"), via, UNKNOWN));
+        }
+        let note = if !tables.iter().any(|t| t.hop(&route.to) == Some(&Hop::Link(via.clone()))) {
+            format!("the route to {} is left out: no route table of ours would get it", route.to)
+        } else if !is_linked {
+            format!("{via} has no attachment to the VPC yet; `up` ends blocked until it has one")
+        } else {
+            continue;
+        };
+        if !plan.notes.contains(&note) {
+            plan.notes.push(note);
+        }
+    }
+    for route in
+        existing.iter().flat_map(|old| old.plan.routes.iter().chain(&old.plan.retiring_routes))
+    {
+        if !plan.routes.contains(route) && !plan.retiring_routes.contains(route) {
+            plan.retiring_routes.push(route.clone());
+        }
+    }
+    Ok(())
+}

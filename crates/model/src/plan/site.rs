@@ -1,0 +1,132 @@
+//! What planning needs to know of the account.
+
+use super::Zone;
+use crate::{
+    Error, Kind, ResourceId, ZoneId,
+    resource::{DnsAttribute, Life, Resource},
+    spec::{Destination, Peer, Preset, Spec},
+    survey::Link,
+};
+
+/// What AWS showed of the place where a network is to stand. Only what its spec needs is read.
+#[derive(Clone, Debug, Default)]
+pub struct Site {
+    /// The region's zones.
+    pub zones: Vec<Zone>,
+    /// The network's VPC, if it has one yet.
+    pub vpc: Option<ResourceId>,
+    /// Those DNS attributes of a borrowed VPC that are off.
+    pub dns_off: Vec<DnsAttribute>,
+    /// What the spec names, what is in the VPC, the mount targets of the spec's file systems, and
+    /// the rules of their groups. Nothing here is the network's own.
+    pub resources: Vec<Resource>,
+    /// The endpoint services of the region.
+    pub services: Vec<Service>,
+    /// Those of the spec's file systems that exist.
+    pub file_systems: Vec<FileSystem>,
+    /// Those of the spec's prefix lists and transit gateways that exist.
+    pub targets: Vec<ResourceId>,
+    /// The VPC's transit gateway attachments and peering connections.
+    pub links: Vec<Link>,
+}
+
+/// A service that endpoints can be made for, in one of the two ways.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Service {
+    pub name: String,
+    pub is_gateway: bool,
+    pub has_private_dns: bool,
+    pub zone_names: Vec<String>,
+}
+
+/// An EFS file system.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct FileSystem {
+    pub id: ResourceId,
+    pub is_available: bool,
+    /// The only zone of a One Zone file system.
+    pub zone: Option<ZoneId>,
+}
+
+/// The ids that a spec names, by what they are to be looked up as.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Named {
+    pub subnets: Vec<ResourceId>,
+    pub addresses: Vec<ResourceId>,
+    pub groups: Vec<ResourceId>,
+    pub prefix_lists: Vec<ResourceId>,
+    pub transit_gateways: Vec<ResourceId>,
+    pub has_endpoints: bool,
+}
+
+impl Named {
+    /// What `spec` names.
+    pub fn by(spec: &Spec) -> Self {
+        let groups = spec.security_groups.values();
+        let rules = groups.clone().flat_map(|g| g.ingress.iter().chain(g.egress.iter().flatten()));
+        let peers = rules.flat_map(|rule| rule.from.iter().chain(&rule.to));
+        let mut ids: Vec<&ResourceId> = groups.filter_map(|group| group.id.as_ref()).collect();
+        ids.extend(peers.filter_map(|peer| if let Peer::Id(id) = peer { Some(id) } else { None }));
+        for route in &spec.routes {
+            ids.push(&route.via);
+            if let Destination::PrefixList(id) = &route.to {
+                ids.push(id);
+            }
+        }
+        ids.sort();
+        ids.dedup();
+        let those = |prefix| ids.iter().filter(|id| id.is_a(prefix)).copied().cloned().collect();
+        Self {
+            subnets: spec.subnets.iter().filter_map(|subnet| subnet.id.clone()).collect(),
+            addresses: spec.addresses.clone(),
+            groups: those("sg"),
+            prefix_lists: those("pl"),
+            transit_gateways: those("tgw"),
+            has_endpoints: !spec.endpoints.is_empty() || spec.presets.contains(&Preset::PrivateEks),
+        }
+    }
+}
+
+/// Why an id that the user gave is refused.
+pub(super) const UNKNOWN: &str =
+    "this account and region have no such thing, other than what this network has made itself";
+
+impl Site {
+    /// A region in which nothing bears on the plan but its zones.
+    pub fn bare(zones: &[Zone]) -> Self {
+        Self { zones: zones.to_vec(), ..Self::default() }
+    }
+
+    /// What others have in the network's VPC of one kind, unless it is on its way out.
+    pub(super) fn in_vpc(&self, kind: Kind) -> impl Iterator<Item = &Resource> + Clone {
+        self.resources.iter().filter(move |resource| {
+            resource.kind() == kind
+                && self.vpc.is_some()
+                && resource.vpc == self.vpc
+                && matches!(resource.life, Life::Live | Life::Pending)
+        })
+    }
+
+    /// The resource that the user named at `key`.
+    pub(super) fn named(&self, key: &str, id: &ResourceId) -> Result<&Resource, Error> {
+        match self.resources.iter().find(|resource| resource.id == *id) {
+            Some(resource) if resource.life == Life::Live => Ok(resource),
+            Some(_) => Err(Error::bad_value(key, id, "it is not available")),
+            None => Err(Error::bad_value(key, id, UNKNOWN)),
+        }
+    }
+
+    /// The same, for what must be in the network's VPC.
+    pub(super) fn named_in_vpc(&self, key: &str, id: &ResourceId) -> Result<&Resource, Error> {
+        let resource = self.named(key, id)?;
+        match (&resource.vpc, &self.vpc) {
+            (Some(theirs), Some(ours)) if theirs != ours => {
+                Err(Error::bad_value(key, id, format!("it is in {theirs}; expected one in {ours}")))
+            }
+            _ => Ok(resource),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Whether somebody else's subnet is fit for a cluster, and is what the spec takes it for.
+
+use super::{Draft, is_tagged_for_endpoints};
+use crate::{
+    Error, ResourceId,
+    plan::{Existing, Plan, Site, zones},
+    resource::table_of,
+    spec::{Destination, Role, SubnetSpec},
+    tags,
+};
+
+/// EKS takes no cluster subnet with fewer.
+const MIN_FREE_ADDRESSES: i32 = 6;
+
+pub(super) fn draft<'a>(
+    plan: &mut Plan,
+    key: &str,
+    id: &ResourceId,
+    said: &SubnetSpec,
+    site: &'a Site,
+    existing: Option<Existing>,
+) -> Result<Draft<'a>, Error> {
+    let id_key = format!("{key}.id");
+    let unfit = |why: &str| Error::bad_value(&id_key, id, why);
+    let resource = site.named_in_vpc(&id_key, id)?;
+    let subnet = resource.subnet().ok_or_else(|| unfit("expected a subnet"))?;
+    let cidr = subnet.cidr.ok_or_else(|| unfit("it has no IPv4 range"))?;
+    let zone = site.zones.iter().find(|zone| zone.id == subnet.zone);
+    let zone = zone.ok_or_else(|| unfit("its zone is not one of the region's"))?;
+    zone.unfit().map_or(Ok(()), |why| Err(unfit(&format!("it is in {}: {why}", zone.name))))?;
+    if plan.ipv6 && subnet.ipv6_cidr.is_none() {
+        return Err(unfit("`ipv6` is true, but it has no IPv6 range"));
+    }
+    // One that has filled up since is no reason to refuse a repair.
+    let is_new = existing.is_none_or(|old| !old.plan.borrowed.values().any(|other| other == id));
+    if let Some(free) = subnet.free_addresses.filter(|free| is_new && *free < MIN_FREE_ADDRESSES) {
+        return Err(unfit(&format!(
+            "it has {free} free addresses, and EKS needs {MIN_FREE_ADDRESSES}"
+        )));
+    }
+
+    let table = table_of(id, &site.resources).ok_or_else(|| unfit("it has no route table"))?;
+    let target = table.route(&Destination::ANYWHERE).and_then(|route| route.target.as_ref());
+    let is_public = target.is_some_and(|target| target.is_a("igw"));
+    let role = said.role.unwrap_or(if is_public { Role::Public } else { Role::Private });
+    let differs = |field: &str, value: String, truth: String| {
+        Err(Error::bad_value(format!("{key}.{field}"), value, format!("{id} {truth}")))
+    };
+    if role.is_inner() == is_public {
+        let has = if is_public { "has a" } else { "has no" };
+        return differs(
+            "role",
+            role.to_string(),
+            format!("{has} default route to an internet gateway"),
+        );
+    }
+    if let Some(said) = said.cidr.filter(|said| said.net() != cidr) {
+        return differs("cidr", said.to_string(), format!("has {cidr}"));
+    }
+    if let Some(said) = &said.zone
+        && zones::resolve(&format!("{key}.zone"), said, &site.zones)? != zone
+    {
+        return differs("zone", said.clone(), format!("is in {} ({})", zone.name, zone.id));
+    }
+    if !resource.tags.contains_key(tags::role_key(role)) {
+        plan.notes.push(format!(
+            "the borrowed {id} lacks the tag {}, by which a cluster's controllers find it",
+            tags::role_key(role)
+        ));
+    }
+    Ok(Draft {
+        cidr: Some(cidr),
+        is_for_endpoints: is_tagged_for_endpoints(&resource.tags),
+        borrowed: Some((id.clone(), table.id.clone())),
+        ..Draft::new(zone, role)
+    })
+}
+
+/// Gives unnamed borrowed subnets the names that they had in `old`.
+pub(super) fn keep_names(drafts: &mut [Draft], old: &Plan) {
+    for subnet in old.subnets.iter().filter(|subnet| subnet.is_borrowed) {
+        if drafts.iter().all(|draft| draft.name.as_ref() != Some(&subnet.name))
+            && let Some(draft) = drafts.iter_mut().find(|draft| {
+                let id = draft.borrowed.as_ref().map(|(id, _)| id);
+                draft.name.is_none() && id == old.borrowed.get(&subnet.slot())
+            })
+        {
+            draft.name = Some(subnet.name.clone());
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Gives each subnet its zone, its name and its ranges.
+
+mod borrowed;
+
+use ipnet::{IpNet, Ipv4Net};
+
+use super::{Existing, Plan, Site, Subnet, Zone, ranges, vpc, zones};
+use crate::{
+    Error, Kind, ResourceId, Slot, SubnetName, listing,
+    spec::{Cidr, Role, Spec},
+    tags::Tags,
+};
+
+/// A subnet with this tag set to `true` is its zone's first choice for interface endpoints.
+const ENDPOINTS_TAG: &str = "subnet.giantswarm.io/endpoints";
+
+/// A subnet that the spec asks for, with whatever has been settled so far.
+struct Draft<'a> {
+    zone: &'a Zone,
+    role: Role,
+    name: Option<SubnetName>,
+    cidr: Option<Ipv4Net>,
+    ipv6_index: Option<u8>,
+    is_for_endpoints: bool,
+    tags: Tags,
+    /// Its id and its route table's.
+    borrowed: Option<(ResourceId, ResourceId)>,
+}
+
+impl<'a> Draft<'a> {
+    fn new(zone: &'a Zone, role: Role) -> Self {
+        let (name, cidr, ipv6_index, borrowed) = (None, None, None, None);
+        let (is_for_endpoints, tags) = (false, Tags::new());
+        Self { zone, role, name, cidr, ipv6_index, is_for_endpoints, tags, borrowed }
+    }
+
+    fn fits(&self, old: &Subnet, vpc: &[Ipv4Net]) -> bool {
+        (&self.zone.id, self.role) == (&old.zone, old.role)
+            && self.cidr.is_none_or(|cidr| cidr == old.cidr)
+            && vpc.iter().any(|range| range.contains(&old.cidr))
+    }
+
+    fn own_cidr(&self) -> Option<Ipv4Net> {
+        self.cidr.filter(|_| self.borrowed.is_none())
+    }
+}
+
+fn is_tagged_for_endpoints(tags: &Tags) -> bool {
+    tags.get(ENDPOINTS_TAG).is_some_and(|value| value == "true")
+}
+
+/// Sets the planned subnets, and the existing ones that are no longer planned.
+pub(super) fn lay_out(
+    plan: &mut Plan,
+    spec: &Spec,
+    site: &Site,
+    existing: Option<Existing>,
+) -> Result<(), Error> {
+    let vpc = vpc::all_ranges(plan, site);
+    let mut drafts = drafts(plan, spec, site, existing)?;
+    let mut old: Vec<&Subnet> = Vec::new();
+    if let Some(existing) = existing {
+        old.extend(existing.plan.own_subnets().chain(&existing.plan.retiring));
+        old.retain(|subnet| existing.holds(&subnet.slot()));
+    }
+    let standing = old.clone();
+    match_up(&mut drafts, &mut old, &vpc)?;
+    refuse_taken_ranges(&drafts, &standing, &vpc)?;
+    if let Some(existing) = existing {
+        borrowed::keep_names(&mut drafts, existing.plan);
+    }
+
+    let mut ranges = foreign_ranges(site, &drafts)?;
+    ranges.extend(drafts.iter().filter_map(|draft| draft.cidr));
+    ranges.extend(old.iter().map(|subnet| subnet.cidr));
+    let mut names: Vec<SubnetName> = drafts.iter().filter_map(|d| d.name.clone()).collect();
+    names.extend(old.iter().map(|subnet| subnet.name.clone()));
+
+    for draft in drafts {
+        let Draft { zone, role, ipv6_index, is_for_endpoints, tags, .. } = draft;
+        let name = draft.name.unwrap_or_else(|| free_name(role, zone, &names));
+        let cidr = draft.cidr.map_or_else(|| carve(plan, role, &name, &ranges), Ok)?;
+        ranges.push(cidr);
+        names.push(name.clone());
+        let subnet = Subnet {
+            name,
+            role,
+            zone: zone.id.clone(),
+            zone_name: zone.name.clone(),
+            cidr,
+            ipv6_index,
+            is_borrowed: draft.borrowed.is_some(),
+            is_for_endpoints,
+            tags,
+        };
+        if let Some((id, table)) = draft.borrowed {
+            plan.borrowed.extend([(subnet.slot(), id), (subnet.table(), table)]);
+        }
+        plan.subnets.push(subnet);
+    }
+    // Their tags are no longer managed, and would only swell the record.
+    plan.retiring = old.iter().map(|&old| Subnet { tags: Tags::new(), ..old.clone() }).collect();
+    number_for_ipv6(plan, site)
+}
+
+fn drafts<'a>(
+    plan: &mut Plan,
+    spec: &Spec,
+    site: &'a Site,
+    existing: Option<Existing>,
+) -> Result<Vec<Draft<'a>>, Error> {
+    let mut drafts = Vec::new();
+    for (index, subnet) in spec.subnets.iter().enumerate() {
+        let key = format!("subnets[{index}]");
+        let draft = if let Some(id) = &subnet.id {
+            borrowed::draft(plan, &key, id, subnet, site, existing)?
+        } else {
+            let zone = subnet.zone.as_deref().unwrap_or_default();
+            let zone = zones::resolve(&format!("{key}.zone"), zone, &site.zones)?;
+            Draft {
+                cidr: subnet.cidr.map(Cidr::net),
+                is_for_endpoints: is_tagged_for_endpoints(&subnet.tags),
+                tags: subnet.tags.clone(),
+                ..Draft::new(zone, subnet.role.unwrap_or(Role::Private))
+            }
+        };
+        let is_for_endpoints = draft.is_for_endpoints || subnet.endpoints;
+        drafts.push(Draft { name: subnet.name.clone(), is_for_endpoints, ..draft });
+    }
+    if drafts.is_empty() {
+        let kept = existing.map(|existing| existing.plan.zones()).unwrap_or_default();
+        let roles = [
+            spec.internet_gateway.then_some(Role::Public),
+            Some(Role::Private),
+            spec.pod_subnets.then_some(Role::Pod),
+        ];
+        for zone in zones::choose(spec.zones.as_ref(), &site.zones, &kept)? {
+            drafts.extend(roles.into_iter().flatten().map(|role| Draft::new(zone, role)));
+        }
+    }
+    Ok(drafts)
+}
+
+/// Hands each draft the name and ranges of the existing subnet that it stands for, and takes that
+/// subnet out of `old`. Drafts that say more about themselves choose first.
+fn match_up(drafts: &mut [Draft], old: &mut Vec<&Subnet>, vpc: &[Ipv4Net]) -> Result<(), Error> {
+    let mut order: Vec<usize> = (0..drafts.len()).collect();
+    order.retain(|&index| drafts[index].borrowed.is_none());
+    order.sort_by_key(|&index| (drafts[index].name.is_none(), drafts[index].cidr.is_none()));
+    for index in order {
+        let draft = &mut drafts[index];
+        let found = old.iter().position(|old| match &draft.name {
+            Some(name) => old.name == *name,
+            None => draft.fits(old, vpc),
+        });
+        let Some(old) = found.map(|at| old.remove(at)) else { continue };
+        if !draft.fits(old, vpc) {
+            let why = format!(
+                "a {} subnet of that name has {} in {}, and none of these can be changed; \
+                 expected the same again, or a new name and range",
+                old.role, old.cidr, old.zone
+            );
+            return Err(Error::bad_value(format!("subnets[{index}].name"), &old.name, why));
+        }
+        (draft.name, draft.cidr) = (Some(old.name.clone()), Some(old.cidr));
+        draft.ipv6_index = old.ipv6_index;
+    }
+    Ok(())
+}
+
+/// New subnets are built before old ones are removed, so they cannot share a range.
+fn refuse_taken_ranges(
+    drafts: &[Draft],
+    standing: &[&Subnet],
+    vpc: &[Ipv4Net],
+) -> Result<(), Error> {
+    for (index, draft) in drafts.iter().enumerate() {
+        let Some(cidr) = draft.own_cidr() else { continue };
+        let mut others = standing.iter().filter(|old| Some(&old.name) != draft.name.as_ref());
+        let why = if let Some(old) = others.find(|old| ranges::overlap(old.cidr, cidr)) {
+            format!(
+                "it overlaps the existing subnet {} ({}); expected a free range, or an earlier \
+                 `up` that removes that subnet",
+                old.name, old.cidr
+            )
+        } else if !vpc.iter().any(|range| range.contains(&cidr)) {
+            format!("expected a range inside the VPC's, {}", listing(vpc))
+        } else {
+            continue;
+        };
+        return Err(Error::bad_value(format!("subnets[{index}].cidr"), cidr, why));
+    }
+    Ok(())
+}
+
+/// The ranges of other people's subnets, none of which may be one that a draft insists on.
+fn foreign_ranges(site: &Site, drafts: &[Draft]) -> Result<Vec<Ipv4Net>, Error> {
+    let mut taken = Vec::new();
+    for resource in site.in_vpc(Kind::Subnet) {
+        let Some(cidr) = resource.subnet().and_then(|subnet| subnet.cidr) else { continue };
+        let mut wanted = drafts.iter().filter_map(Draft::own_cidr);
+        if let Some(wanted) = wanted.find(|own| ranges::overlap(*own, cidr)) {
+            return Err(Error::blocked(format!(
+                "the spec needs {wanted}, but {}, which is not ours, has {cidr}; delete that \
+                 subnet or choose another range",
+                resource.id
+            )));
+        }
+        taken.push(cidr);
+    }
+    Ok(taken)
+}
+
+/// Pod subnets come out of the secondary ranges if there are any, and all others out of the primary.
+fn carve(plan: &Plan, role: Role, name: &SubnetName, taken: &[Ipv4Net]) -> Result<Ipv4Net, Error> {
+    let (key, sources) = match &plan.ranges[..] {
+        ranges @ [_, ..] if role == Role::Pod => ("secondaryCidrs[0]", ranges),
+        _ => ("cidr", std::slice::from_ref(&plan.cidr)),
+    };
+    sources.iter().find_map(|source| ranges::carve(*source, role, taken)).ok_or_else(|| {
+        let size = ranges::prefix_len(sources[0], role);
+        let why = format!(
+            "it has no /{size} left for the subnet {name}; expected a larger range, fewer zones, \
+             or `subnets` that each give a `cidr`"
+        );
+        Error::bad_value(key, sources[0], why)
+    })
+}
+
+/// Gives each of our subnets the lowest /64 that nobody has.
+fn number_for_ipv6(plan: &mut Plan, site: &Site) -> Result<(), Error> {
+    if !plan.ipv6 {
+        return Ok(());
+    }
+    let subnets = plan.subnets.iter().chain(&plan.retiring);
+    let taken: Vec<u8> = subnets.filter_map(|subnet| subnet.ipv6_index).collect();
+    let mut free: Vec<u8> = (0..=u8::MAX).filter(|index| !taken.contains(index)).collect();
+
+    let borrowed = plan.borrowed.get(&Slot::Ipv6Range);
+    let range = site.in_vpc(Kind::Ipv6Range).find(|range| Some(&range.id) == borrowed);
+    if let Some(IpNet::V6(range)) = range.and_then(|range| range.range()) {
+        let foreign = site.in_vpc(Kind::Subnet).filter_map(|subnet| subnet.subnet()?.ipv6_cidr);
+        free.retain(|index| {
+            let block = range.subnets(64).ok().and_then(|mut all| all.nth((*index).into()));
+            block.is_some_and(|block| !foreign.clone().any(|other| other.contains(&block)))
+        });
+    }
+    let mut free = free.into_iter();
+    for subnet in plan.subnets.iter_mut().filter(|s| !s.is_borrowed && s.ipv6_index.is_none()) {
+        let why = || format!("the VPC's IPv6 range has no /64 left for the subnet {}", subnet.name);
+        subnet.ipv6_index = Some(free.next().ok_or_else(|| Error::bad_value("ipv6", true, why()))?);
+    }
+    Ok(())
+}
+
+/// `private-use1-az1`, or failing that `private-use1-az1-2` and so on.
+fn free_name(role: Role, zone: &Zone, taken: &[SubnetName]) -> SubnetName {
+    let stem = format!("{role}-{}", zone.id);
+    let mut name = stem.clone();
+    let mut number = 1;
+    while taken.iter().any(|other| other.as_str() == name) {
+        number += 1;
+        name = format!("{stem}-{number}");
+    }
+    SubnetName::derived(name)
+}

@@ -1,0 +1,157 @@
+//! Settles the VPC, its ranges and its gateways to the internet: made, or borrowed if fit.
+
+use ipnet::{IpNet, Ipv4Net};
+
+use super::{Existing, Plan, Site, overlap};
+use crate::{
+    Error, Kind, Slot, listing,
+    resource::{Detail, Resource},
+    spec::{Cidr, Role, Spec},
+};
+
+/// Returns `existing`, unless nothing of it stands and the spec is for another VPC.
+pub(super) fn settle<'a>(
+    plan: &mut Plan,
+    spec: &Spec,
+    site: &Site,
+    existing: Option<Existing<'a>>,
+) -> Result<Option<Existing<'a>>, Error> {
+    plan.cidr = spec.cidr.unwrap_or_default().net();
+    if spec.borrows_vpc() {
+        refuse_own_vpc(existing)?;
+        borrow(plan, spec, site)?;
+    }
+    let existing = match existing {
+        Some(old) if old.plan.borrowed.get(&Slot::Vpc) != plan.borrowed.get(&Slot::Vpc) => {
+            if let Some(id) = old.plan.borrowed.get(&Slot::Vpc).filter(|_| !old.occupied.is_empty())
+            {
+                let why = format!("a network cannot move to another VPC; expected {id}");
+                return Err(Error::bad_value("vpc", plan.borrowed.get(&Slot::Vpc), why));
+            }
+            None
+        }
+        Some(old) if old.plan.cidr != plan.cidr && old.holds(&Slot::Vpc) => {
+            let why = format!("a VPC's range cannot be changed; expected {}", old.plan.cidr);
+            return Err(Error::bad_value("cidr", plan.cidr, why));
+        }
+        other => other.filter(|old| old.plan.cidr == plan.cidr),
+    };
+    secondary_ranges(plan, spec, site)?;
+    ipv6(plan, spec, site, existing)?;
+    Ok(existing)
+}
+
+fn refuse_own_vpc(existing: Option<Existing>) -> Result<(), Error> {
+    if existing.is_some_and(|old| old.holds(&Slot::Vpc)) {
+        return Err(Error::invalid(
+            "this network has a VPC of its own, and cannot move to a borrowed one: expected no \
+             `vpc`, and no `id` in `subnets`",
+        ));
+    }
+    Ok(())
+}
+
+fn borrow(plan: &mut Plan, spec: &Spec, site: &Site) -> Result<(), Error> {
+    for (index, subnet) in spec.subnets.iter().enumerate().filter(|_| spec.vpc.is_none()) {
+        let key = format!("subnets[{index}].id");
+        subnet.id.iter().try_for_each(|id| site.named(&key, id).map(drop))?;
+    }
+    let id = site.vpc.as_ref().ok_or_else(|| Error::failed("the borrowed VPC was not read"))?;
+    let Detail::Vpc { cidr } = site.named("vpc", id)?.detail else {
+        return Err(Error::bad_value("vpc", id, "expected a VPC"));
+    };
+    if let Some(said) = spec.cidr.filter(|said| said.net() != cidr) {
+        return Err(Error::bad_value("cidr", said, format!("{id} has {cidr}; expected that")));
+    }
+    if !site.dns_off.is_empty() {
+        let why =
+            format!("EKS needs {} on, and a borrowed VPC is not changed", listing(&site.dns_off));
+        return Err(Error::bad_value("vpc", id, why));
+    }
+    plan.cidr = cidr;
+    plan.borrowed.insert(Slot::Vpc, id.clone());
+    Ok(())
+}
+
+/// The secondary ranges that others have given the VPC.
+fn foreign_ranges(site: &Site) -> impl Iterator<Item = (&Resource, Ipv4Net)> {
+    site.in_vpc(Kind::Range).filter_map(|resource| match resource.range()? {
+        IpNet::V4(range) => Some((resource, range)),
+        IpNet::V6(_) => None,
+    })
+}
+
+/// Every IPv4 range that the VPC is to have.
+pub(super) fn all_ranges(plan: &Plan, site: &Site) -> Vec<Ipv4Net> {
+    let mut all = [&[plan.cidr], &plan.ranges[..]].concat();
+    all.extend(foreign_ranges(site).map(|(_, range)| range).filter(|r| !plan.ranges.contains(r)));
+    all
+}
+
+fn secondary_ranges(plan: &mut Plan, spec: &Spec, site: &Site) -> Result<(), Error> {
+    for (index, range) in spec.secondary_cidrs.iter().copied().map(Cidr::net).enumerate() {
+        if let Some((found, _)) = foreign_ranges(site).find(|(_, other)| *other == range) {
+            plan.borrowed.insert(Slot::Range(range), found.id.clone());
+        } else if let Some(other) = all_ranges(plan, site).iter().find(|r| overlap(**r, range)) {
+            let why = format!("it overlaps {other}, which the VPC has; expected a free range");
+            return Err(Error::bad_value(format!("secondaryCidrs[{index}]"), range, why));
+        }
+        plan.ranges.push(range);
+    }
+    Ok(())
+}
+
+fn ipv6(plan: &mut Plan, spec: &Spec, site: &Site, old: Option<Existing>) -> Result<(), Error> {
+    plan.ipv6 = spec.ipv6;
+    if !spec.ipv6 {
+        let had_it = |old: Existing| {
+            old.holds(&Slot::Ipv6Range)
+                || old.plan.subnets.iter().any(|s| s.ipv6_index.is_some() && old.holds(&s.slot()))
+        };
+        if old.is_some_and(had_it) {
+            let why = "IPv6 cannot be taken off a network that has it; expected true";
+            return Err(Error::bad_value("ipv6", false, why));
+        }
+        return Ok(());
+    }
+    if !borrow_found(plan, site, old, &Slot::Ipv6Range) && plan.borrows_vpc() {
+        let why = "the borrowed VPC has no IPv6 range; give it one first";
+        return Err(Error::bad_value("ipv6", true, why));
+    }
+    Ok(())
+}
+
+/// Decides on the gateways to the internet, once it is known what needs them.
+pub(super) fn connect(
+    plan: &mut Plan,
+    spec: &Spec,
+    site: &Site,
+    existing: Option<Existing>,
+) -> Result<(), Error> {
+    plan.internet_gateway = spec.internet_gateway;
+    if spec.internet_gateway
+        && plan.borrows_vpc()
+        && !borrow_found(plan, site, existing, &Slot::InternetGateway)
+    {
+        if plan.own_subnets().any(|s| s.role == Role::Public) || !plan.nat_gateways().is_empty() {
+            let why = "the borrowed VPC has no internet gateway; attach one, or expected false";
+            return Err(Error::bad_value("internetGateway", true, why));
+        }
+        plan.internet_gateway = false;
+    }
+    if plan.has_egress_gateway() {
+        borrow_found(plan, site, existing, &Slot::EgressGateway);
+    }
+    Ok(())
+}
+
+/// Borrows what the VPC has already for a slot in which we have nothing, and says whether it did.
+fn borrow_found(plan: &mut Plan, site: &Site, existing: Option<Existing>, slot: &Slot) -> bool {
+    if existing.is_some_and(|old| old.holds(slot)) {
+        return false;
+    }
+    let before = existing.and_then(|old| old.plan.borrowed.get(slot));
+    let found = site.in_vpc(slot.kind()).min_by_key(|r| (Some(&r.id) != before, &r.id));
+    plan.borrowed.extend(found.map(|found| (slot.clone(), found.id.clone())));
+    found.is_some()
+}

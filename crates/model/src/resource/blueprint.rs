@@ -1,0 +1,89 @@
+//! What a create call asks for.
+
+use std::collections::BTreeMap;
+
+use ipnet::{IpNet, Ipv4Net};
+use serde::{Deserialize, Serialize};
+
+use super::{Detail, Endpoint, Permission, Resource};
+use crate::{Kind, ResourceId, ZoneId};
+
+/// The arguments of a create call, less its tags and token.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[allow(missing_docs)]
+pub enum Blueprint {
+    Vpc { cidr: Ipv4Net },
+    Range { vpc: ResourceId, cidr: Ipv4Net },
+    Ipv6Range { vpc: ResourceId },
+    InternetGateway,
+    EgressGateway { vpc: ResourceId },
+    Subnet { vpc: ResourceId, zone: ZoneId, cidr: Ipv4Net },
+    RouteTable { vpc: ResourceId },
+    Address,
+    NatGateway { subnet: ResourceId, address: ResourceId },
+    RegionalNatGateway { vpc: ResourceId, addresses: BTreeMap<ZoneId, ResourceId> },
+    SecurityGroup { vpc: ResourceId, name: String, description: String },
+    Rule { permission: Permission, description: Option<String> },
+    Endpoint { vpc: ResourceId, endpoint: Endpoint },
+    MountTarget { file_system: ResourceId, subnet: ResourceId, group: ResourceId },
+}
+
+impl Blueprint {
+    /// What the call makes.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Vpc { .. } => Kind::Vpc,
+            Self::Range { .. } => Kind::Range,
+            Self::Ipv6Range { .. } => Kind::Ipv6Range,
+            Self::InternetGateway => Kind::InternetGateway,
+            Self::EgressGateway { .. } => Kind::EgressGateway,
+            Self::Subnet { .. } => Kind::Subnet,
+            Self::RouteTable { .. } => Kind::RouteTable,
+            Self::Address => Kind::Address,
+            Self::NatGateway { .. } | Self::RegionalNatGateway { .. } => Kind::NatGateway,
+            Self::SecurityGroup { .. } => Kind::SecurityGroup,
+            Self::Rule { .. } => Kind::Rule,
+            Self::Endpoint { .. } => Kind::Endpoint,
+            Self::MountTarget { .. } => Kind::MountTarget,
+        }
+    }
+
+    /// Whether what `other`, an earlier call for the same slot, made will do for this one. They may
+    /// differ in what can be changed afterwards, and in descriptions.
+    pub fn accepts(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::RegionalNatGateway { vpc: a, .. }, Self::RegionalNatGateway { vpc: b, .. })
+            | (Self::SecurityGroup { vpc: a, .. }, Self::SecurityGroup { vpc: b, .. })
+            | (Self::Endpoint { vpc: a, .. }, Self::Endpoint { vpc: b, .. }) => a == b,
+            (Self::Rule { permission: a, .. }, Self::Rule { permission: b, .. }) => a == b,
+            _ => self == other,
+        }
+    }
+
+    /// Whether a resource that takes no tags is what this call asked for. That is all the proof
+    /// there is for a range. A mount target must also have our own security group.
+    pub fn describes(&self, resource: &Resource) -> bool {
+        let is_in = |vpc: &ResourceId| resource.vpc.as_ref() == Some(vpc);
+        match (self, &resource.detail) {
+            (Self::Range { vpc, cidr }, Detail::Range(IpNet::V4(range))) => {
+                is_in(vpc) && cidr == range
+            }
+            (Self::Ipv6Range { vpc }, Detail::Range(IpNet::V6(_))) => is_in(vpc),
+            (Self::MountTarget { file_system, subnet, group }, Detail::MountTarget(target)) => {
+                (file_system, subnet) == (&target.file_system, &target.subnet)
+                    && target.groups.contains(group)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it asks for a NAT gateway on `address`.
+    pub(crate) fn cites(&self, address: &ResourceId) -> bool {
+        match self {
+            Self::NatGateway { address: cited, .. } => cited == address,
+            Self::RegionalNatGateway { addresses, .. } => addresses.values().any(|a| a == address),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! What only one kind of resource has.
+#![allow(missing_docs, reason = "most fields are AWS's own")]
+
+use ipnet::{IpNet, Ipv4Net, Ipv6Net};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ResourceId, ZoneId,
+    spec::{Destination, Peer, Ports, Protocol},
+};
+
+/// What only one kind of resource has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Detail {
+    Vpc {
+        cidr: Ipv4Net,
+    },
+    /// A range of a VPC other than its primary one.
+    Range(IpNet),
+    InternetGateway,
+    EgressGateway,
+    Subnet(Subnet),
+    RouteTable(RouteTable),
+    Address {
+        public_ip: String,
+        interface: Option<ResourceId>,
+    },
+    NatGateway(NatGateway),
+    SecurityGroup {
+        name: String,
+    },
+    Rule {
+        group: ResourceId,
+        is_egress: bool,
+        /// `None` if no spec could say it, like a rule for one type of ICMP message.
+        permission: Option<Permission>,
+    },
+    Endpoint(Endpoint),
+    MountTarget(MountTarget),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subnet {
+    pub zone: ZoneId,
+    /// An IPv6-only subnet has none. Ours always do.
+    pub cidr: Option<Ipv4Net>,
+    /// Once it is associated.
+    pub ipv6_cidr: Option<Ipv6Net>,
+    /// Whether an IPv6 range is being associated.
+    pub awaits_ipv6: bool,
+    pub assigns_public_ips: bool,
+    pub assigns_ipv6: bool,
+    pub free_addresses: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RouteTable {
+    /// Whether it is the table that came with the VPC.
+    pub is_main: bool,
+    pub routes: Vec<Route>,
+    /// Its explicit associations.
+    pub associations: Vec<Association>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Route {
+    pub destination: Destination,
+    /// The gateway, or whatever else it names.
+    pub target: Option<ResourceId>,
+    /// `false` for a blackhole.
+    pub is_active: bool,
+}
+
+/// The link from a subnet, or from a gateway, to its route table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Association {
+    /// The link's own id.
+    pub id: ResourceId,
+    /// The subnet, unless it is a gateway's link.
+    pub subnet: Option<ResourceId>,
+    /// Whether it has taken effect.
+    pub is_settled: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NatGateway {
+    /// A regional gateway has none.
+    pub subnet: Option<ResourceId>,
+    /// The table that AWS makes for a regional gateway, and removes with it.
+    pub route_table: Option<ResourceId>,
+    pub addresses: Vec<NatAddress>,
+    pub interfaces: Vec<ResourceId>,
+}
+
+impl NatGateway {
+    /// Its tie to one address.
+    pub fn address(&self, id: &ResourceId) -> Option<&NatAddress> {
+        self.addresses.iter().find(|address| address.id == *id)
+    }
+}
+
+/// An address on a NAT gateway.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NatAddress {
+    pub id: ResourceId,
+    pub association: Option<ResourceId>,
+    /// The zone that it serves, on a regional gateway.
+    pub zone: Option<ZoneId>,
+    /// Whether it carries traffic, and is neither coming nor going.
+    pub is_settled: bool,
+}
+
+/// What one rule of a security group allows.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Permission {
+    /// The group: its id, or in a plan the name of one of ours.
+    pub group: Peer,
+    pub is_egress: bool,
+    pub protocol: Protocol,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ports: Option<Ports>,
+    /// A range or an id, or in a plan also the name of a group of ours.
+    pub peer: Peer,
+}
+
+impl Permission {
+    /// Whether it is what AWS puts into every new group: anything may go out.
+    pub fn opens_all_egress(&self) -> bool {
+        self.is_egress
+            && self.protocol == Protocol::All
+            && matches!(self.peer, Peer::Range(range) if range.prefix_len() == 0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Endpoint {
+    /// The service's full name.
+    pub service: String,
+    pub is_gateway: bool,
+    pub has_private_dns: bool,
+    pub route_tables: Vec<ResourceId>,
+    pub subnets: Vec<ResourceId>,
+    pub groups: Vec<ResourceId>,
+}
+
+/// The arguments of a call that modifies an endpoint.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct EndpointChange {
+    pub add_route_tables: Vec<ResourceId>,
+    pub remove_route_tables: Vec<ResourceId>,
+    pub add_subnets: Vec<ResourceId>,
+    pub remove_subnets: Vec<ResourceId>,
+    pub add_groups: Vec<ResourceId>,
+    pub remove_groups: Vec<ResourceId>,
+    pub private_dns: Option<bool>,
+}
+
+impl Endpoint {
+    /// What turns `actual` into this one, if anything must. Other people's route tables stay on it.
+    pub fn change_from(&self, actual: &Self) -> Option<EndpointChange> {
+        let less = |all: &[ResourceId], these: &[ResourceId]| {
+            all.iter().filter(|id| !these.contains(id)).cloned().collect()
+        };
+        let change = EndpointChange {
+            add_route_tables: less(&self.route_tables, &actual.route_tables),
+            remove_route_tables: Vec::new(),
+            add_subnets: less(&self.subnets, &actual.subnets),
+            remove_subnets: less(&actual.subnets, &self.subnets),
+            add_groups: less(&self.groups, &actual.groups),
+            remove_groups: less(&actual.groups, &self.groups),
+            private_dns: (self.has_private_dns && !actual.has_private_dns).then_some(true),
+        };
+        (change != EndpointChange::default()).then_some(change)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MountTarget {
+    pub file_system: ResourceId,
+    pub zone: ZoneId,
+    pub subnet: ResourceId,
+    /// Empty while it is being deleted, when EFS will not say.
+    pub groups: Vec<ResourceId>,
+}
+
+/// The two DNS attributes of a VPC. EKS needs both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum DnsAttribute {
+    #[strum(to_string = "enableDnsSupport")]
+    Support,
+    #[strum(to_string = "enableDnsHostnames")]
+    Hostnames,
+}
+
+impl DnsAttribute {
+    /// Both, in the order in which AWS lets them be turned on.
+    pub const ALL: [Self; 2] = [Self::Support, Self::Hostnames];
+}

@@ -1,0 +1,146 @@
+//! The resources that vpcward creates: what it asks AWS for, and what AWS reports.
+
+mod blueprint;
+mod detail;
+
+pub use blueprint::Blueprint;
+pub use detail::{
+    Association, Detail, DnsAttribute, Endpoint, EndpointChange, MountTarget, NatAddress,
+    NatGateway, Permission, Route, RouteTable, Subnet,
+};
+use ipnet::IpNet;
+
+use crate::{Kind, ResourceId, spec::Destination, tags::Tags};
+
+/// A resource as one read showed it, which may be out of date.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resource {
+    /// Its id.
+    pub id: ResourceId,
+    /// The VPC that it is in, or attached to.
+    pub vpc: Option<ResourceId>,
+    /// All its tags.
+    pub tags: Tags,
+    /// Where it is in its life.
+    pub life: Life,
+    /// What only its kind has.
+    pub detail: Detail,
+}
+
+/// The states of every kind of resource, reduced to those that call for different handling.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Life {
+    /// Not usable yet. A state that this release does not know counts as this one.
+    Pending,
+    /// Usable.
+    Live,
+    /// Will never be usable, for this reason, and stays until it is deleted.
+    Broken(String),
+    /// Being deleted.
+    Leaving,
+    /// Gone, though still listed.
+    Deleted,
+    /// Never came to be, for the reason that AWS gives. Holds nothing, and AWS clears it away.
+    Failed(String),
+}
+
+impl Life {
+    /// Whether only the listing is left.
+    pub fn is_over(&self) -> bool {
+        matches!(self, Self::Deleted | Self::Failed(_))
+    }
+}
+
+macro_rules! views {
+    ($($name:ident: $kind:ident),+) => {$(
+        /// Its details, if it is of this kind.
+        pub fn $name(&self) -> Option<&$kind> {
+            match &self.detail {
+                Detail::$kind(detail) => Some(detail),
+                _ => None,
+            }
+        }
+    )+};
+}
+
+impl Resource {
+    /// What it is.
+    pub fn kind(&self) -> Kind {
+        match self.detail {
+            Detail::Vpc { .. } => Kind::Vpc,
+            Detail::InternetGateway => Kind::InternetGateway,
+            Detail::Range(IpNet::V4(_)) => Kind::Range,
+            Detail::Range(IpNet::V6(_)) => Kind::Ipv6Range,
+            Detail::EgressGateway => Kind::EgressGateway,
+            Detail::Subnet(_) => Kind::Subnet,
+            Detail::RouteTable(_) => Kind::RouteTable,
+            Detail::Address { .. } => Kind::Address,
+            Detail::NatGateway(_) => Kind::NatGateway,
+            Detail::SecurityGroup { .. } => Kind::SecurityGroup,
+            Detail::Rule { .. } => Kind::Rule,
+            Detail::Endpoint(_) => Kind::Endpoint,
+            Detail::MountTarget(_) => Kind::MountTarget,
+        }
+    }
+
+    /// The value of one tag.
+    pub fn tag(&self, key: &str) -> Option<&str> {
+        self.tags.get(key).map(String::as_str)
+    }
+
+    views!(
+        subnet: Subnet,
+        route_table: RouteTable,
+        nat_gateway: NatGateway,
+        endpoint: Endpoint,
+        mount_target: MountTarget
+    );
+
+    /// The range that it stands for, if it is one of a VPC's.
+    pub fn range(&self) -> Option<IpNet> {
+        match self.detail {
+            Detail::Range(range) => Some(range),
+            _ => None,
+        }
+    }
+
+    /// What it allows, if it is a rule.
+    pub fn permission(&self) -> Option<&Permission> {
+        match &self.detail {
+            Detail::Rule { permission, .. } => permission.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The link to `subnet`, if it is a route table and has one.
+    pub fn association(&self, subnet: &ResourceId) -> Option<&Association> {
+        let mut associations = self.route_table()?.associations.iter();
+        associations.find(|association| association.subnet.as_ref() == Some(subnet))
+    }
+
+    /// Its route to `destination`, if it is a route table and has one.
+    pub fn route(&self, destination: &Destination) -> Option<&Route> {
+        self.route_table()?.routes.iter().find(|route| route.destination == *destination)
+    }
+
+    /// Whether it is a route table with a route that leads to `target`.
+    pub fn leads_to(&self, target: &ResourceId) -> bool {
+        let mut routes = self.route_table().into_iter().flat_map(|table| &table.routes);
+        routes.any(|route| route.target.as_ref() == Some(target))
+    }
+
+    /// The interface that it is associated with, if it is an address. `None` does not mean free:
+    /// an address looks unused for a while after a NAT gateway has taken it.
+    pub fn holder(&self) -> Option<&ResourceId> {
+        match &self.detail {
+            Detail::Address { interface, .. } => interface.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+/// The route table that `subnet` uses among the `resources` of its VPC: its own, or the main one.
+pub fn table_of<'a>(subnet: &ResourceId, resources: &'a [Resource]) -> Option<&'a Resource> {
+    let own = resources.iter().find(|table| table.association(subnet).is_some());
+    own.or_else(|| resources.iter().find(|r| r.route_table().is_some_and(|table| table.is_main)))
+}

@@ -1,0 +1,81 @@
+//! Routes to networks that the user has connected.
+
+use std::{fmt, str::FromStr};
+
+use ipnet::{IpNet, Ipv4Net, Ipv6Net};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Role, schema,
+    values::{self, as_text},
+};
+use crate::ResourceId;
+
+/// A route in our route tables.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a route: keys and values")]
+pub struct RouteSpec {
+    /// A range or a prefix list.
+    pub to: Destination,
+    /// An existing transit gateway or peering connection.
+    #[schemars(pattern(schema::id("(tgw|pcx)")))]
+    pub via: ResourceId,
+    /// The roles of the subnets that get the route. Default: all.
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "values::one_or_more"
+    )]
+    #[schemars(schema_with = "schema::one_or_more::<Role>")]
+    pub from: Vec<Role>,
+}
+
+impl RouteSpec {
+    /// Whether subnets of this role get it.
+    pub fn serves(&self, role: Role) -> bool {
+        self.from.is_empty() || self.from.contains(&role)
+    }
+}
+
+/// What a route is for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// An IPv4 or IPv6 range.
+    Range(IpNet),
+    /// A prefix list.
+    PrefixList(ResourceId),
+}
+
+impl Destination {
+    /// 0.0.0.0/0.
+    pub const ANYWHERE: Self =
+        Self::Range(IpNet::V4(Ipv4Net::new_assert(std::net::Ipv4Addr::UNSPECIFIED, 0)));
+    /// `::/0`.
+    pub const ANYWHERE_IPV6: Self =
+        Self::Range(IpNet::V6(Ipv6Net::new_assert(std::net::Ipv6Addr::UNSPECIFIED, 0)));
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Range(range) => range.fmt(f),
+            Self::PrefixList(id) => id.fmt(f),
+        }
+    }
+}
+
+impl FromStr for Destination {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let id = ResourceId::from(text);
+        match values::range(text) {
+            Some(range) => range.map(Self::Range),
+            None if id.is_a("pl") => Ok(Self::PrefixList(id)),
+            None => Err("expected a range such as 10.30.0.0/16, or a prefix list's id".to_owned()),
+        }
+    }
+}
+
+as_text!(Destination);

@@ -1,0 +1,61 @@
+//! The rules for `routes`.
+
+use ipnet::IpNet;
+
+use super::validate_count;
+use crate::{
+    Error,
+    spec::{Destination, NatMode, Role, RouteSpec, Spec},
+};
+
+pub(in crate::spec) const MAX_ROUTES: usize = 40;
+const ROLES: [Role; 3] = [Role::Public, Role::Private, Role::Pod];
+
+impl Spec {
+    pub(super) fn validate_routes(&self) -> Result<(), Error> {
+        validate_count("routes", self.routes.len(), MAX_ROUTES)?;
+        for (index, route) in self.routes.iter().enumerate() {
+            if !route.via.is_a("tgw") && !route.via.is_a("pcx") {
+                let why = "expected the id of a transit gateway or a peering connection";
+                return Err(Error::bad_value(format!("routes[{index}].via"), &route.via, why));
+            }
+            if let Some(why) = self.clash(route, &self.routes[..index]) {
+                return Err(Error::bad_value(format!("routes[{index}].to"), &route.to, why));
+            }
+        }
+        Ok(())
+    }
+
+    /// Why a route cannot stand beside the others in its tables.
+    fn clash(&self, route: &RouteSpec, earlier: &[RouteSpec]) -> Option<String> {
+        let mut roles = ROLES.into_iter().filter(|role| route.serves(*role));
+        let shares_a_table = |other: &RouteSpec| roles.clone().any(|role| other.serves(role));
+        if let Some(twin) = earlier.iter().position(|o| o.to == route.to && shares_a_table(o)) {
+            return Some(format!("`routes[{twin}]` leads there too; expected one route"));
+        }
+        let has_default = |role: Role| match &route.to {
+            to if *to == Destination::ANYWHERE && role.is_inner() => {
+                self.nat_mode() != NatMode::None
+            }
+            to => {
+                self.internet_gateway
+                    && [Destination::ANYWHERE, Destination::ANYWHERE_IPV6].contains(to)
+            }
+        };
+        let mut own = self.known_cidr().into_iter().chain(self.secondary_cidrs.iter().copied());
+        match &route.to {
+            Destination::Range(IpNet::V6(_)) if !self.ipv6 => {
+                Some("the network has no IPv6; expected `ipv6: true`".to_owned())
+            }
+            Destination::Range(IpNet::V4(to)) if own.any(|own| own.net().contains(to)) => {
+                Some("it is inside the VPC; expected a range outside".to_owned())
+            }
+            _ => roles.find(|role| has_default(*role)).map(|role| {
+                format!(
+                    "{role} subnets have that route already, to their gateway; expected a `from` \
+                     without them"
+                )
+            }),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The rules for `subnets`.
+
+use super::{validate_count, validate_id, validate_own_tags, validate_zone};
+use crate::{
+    Error, listing,
+    plan::overlap,
+    spec::{Role, Spec, SubnetSpec},
+};
+
+pub(in crate::spec) const MAX_SUBNETS: usize = 48;
+
+impl Spec {
+    pub(super) fn validate_subnets(&self) -> Result<(), Error> {
+        validate_count("subnets", self.subnets.len(), MAX_SUBNETS)?;
+        if self.pod_subnets && !self.subnets.is_empty() {
+            let why = "`subnets` already lists every subnet; give some of those `role: pod`";
+            return Err(Error::bad_value("podSubnets", true, why));
+        }
+        self.subnets
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, subnet)| self.validate_subnet(at, subnet))
+    }
+
+    fn validate_subnet(&self, index: usize, subnet: &SubnetSpec) -> Result<(), Error> {
+        let key = |field: &str| format!("subnets[{index}].{field}");
+        let mut earlier = self.subnets[..index].iter();
+        if let Some(id) = &subnet.id {
+            validate_id(key("id"), id, "subnet")?;
+            if let Some(twin) = earlier.clone().position(|other| other.id == subnet.id) {
+                let why = format!("`subnets[{twin}]` is the same subnet; expected each once");
+                return Err(Error::bad_value(key("id"), id, why));
+            }
+            if !subnet.tags.is_empty() {
+                let why = "a borrowed subnet is never changed; expected no tags";
+                return Err(Error::bad_value(key("tags"), &subnet.tags, why));
+            }
+        } else if subnet.zone.is_none() || subnet.role.is_none() {
+            let field = if subnet.zone.is_none() { "zone" } else { "role" };
+            let message = format!(
+                "the key `{field}` is required in `subnets[{index}]`, unless it has an `id`"
+            );
+            return Err(Error::invalid(message));
+        }
+        subnet.zone.iter().try_for_each(|zone| validate_zone(key("zone"), zone))?;
+        if subnet.role == Some(Role::Public) && !self.internet_gateway {
+            let why = "`internetGateway` is false; expected `private`";
+            return Err(Error::bad_value(key("role"), subnet.role, why));
+        }
+        if let Some(name) = &subnet.name {
+            if name.as_str() == "public" {
+                let why = "the public route table has that name; expected any other";
+                return Err(Error::bad_value(key("name"), name, why));
+            }
+            if let Some(twin) = earlier.clone().position(|other| other.name == subnet.name) {
+                let why = format!("`subnets[{twin}]` has that name; expected one of its own");
+                return Err(Error::bad_value(key("name"), name, why));
+            }
+        }
+        if let Some(cidr) = subnet.cidr {
+            // A borrowed VPC may have ranges that the spec does not name. Planning checks those.
+            let ranges = self.known_cidr().into_iter().chain(self.secondary_cidrs.iter().copied());
+            if !self.borrows_vpc() && !ranges.clone().any(|own| own.net().contains(&cidr.net())) {
+                let why = format!("expected a range inside the VPC's, {}", listing(ranges));
+                return Err(Error::bad_value(key("cidr"), cidr, why));
+            }
+            let overlaps = |s: &SubnetSpec| s.cidr.is_some_and(|c| overlap(c.net(), cidr.net()));
+            if let Some(other) = earlier.position(overlaps) {
+                let why = format!("it overlaps `subnets[{other}]`; expected a range of its own");
+                return Err(Error::bad_value(key("cidr"), cidr, why));
+            }
+        }
+        validate_own_tags(&key("tags"), &subnet.tags, self)
+    }
+}

@@ -1,0 +1,38 @@
+//! Putting routes into our tables. A route takes no tag, and needs no intent: a table has one place
+//! for each destination, and the route goes with the table.
+
+use vpcward_cloud::Query;
+use vpcward_model::{Kind, ResourceId, Slot, listing, resource::Resource, spec::Destination};
+
+use crate::{
+    flow::{Flow, Halt},
+    run::Run,
+};
+
+impl Run<'_> {
+    /// The tables that have been made for these slots, once a read shows them all.
+    pub(crate) async fn tables(&self, slots: &[Slot]) -> Flow<Vec<Resource>> {
+        let ids: Vec<ResourceId> =
+            slots.iter().filter_map(|slot| self.state.resource(slot).cloned()).collect();
+        let tables = self.cloud.list(Kind::RouteTable, Query::Ids(&ids)).await?;
+        if tables.len() < ids.len() {
+            return Err(Halt::wait(format!("{} cannot be seen yet", listing(&ids))));
+        }
+        Ok(tables)
+    }
+
+    /// Has `table` lead `to` there by way of `via`. A route that leads elsewhere is replaced in place.
+    pub(crate) async fn route(
+        &self,
+        table: &Resource,
+        to: &Destination,
+        via: &ResourceId,
+    ) -> Flow<()> {
+        let change = format!("route {} {to}", table.id);
+        match table.route(to) {
+            None => self.once(change, self.cloud.create_route(&table.id, to, via)).await,
+            Some(route) if route.target.as_ref() == Some(via) => Ok(()),
+            Some(_) => self.once(change, self.cloud.replace_route(&table.id, to, via)).await,
+        }
+    }
+}

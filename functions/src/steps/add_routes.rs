@@ -1,0 +1,74 @@
+//! Adds the routes that need no NAT gateway: those for IPv6, and those to the user's transit gateways
+//! and peering connections.
+
+use vpcward_model::{
+    Error, ResourceId, Slot,
+    plan::{Hop, Table},
+    resource::Resource,
+    spec::Destination,
+    survey::Link,
+};
+
+use crate::{
+    flow::{self, Flow, Halt},
+    run::Run,
+};
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    let mut planned: Vec<Table> = run.plan().tables();
+    for table in &mut planned {
+        table
+            .routes
+            .retain(|(to, hop)| *to != Destination::ANYWHERE || matches!(hop, Hop::Link(_)));
+    }
+    planned.retain(|table| !table.routes.is_empty());
+    if planned.is_empty() {
+        return Ok(String::new());
+    }
+    let vpc = run.require(&Slot::Vpc)?;
+    let tables = run.tables(&planned.iter().map(|t| t.slot.clone()).collect::<Vec<_>>()).await?;
+    let links = &if run.plan().routes.is_empty() {
+        Vec::new()
+    } else {
+        run.cloud.routable_links(vpc).await?
+    };
+
+    let mut jobs = Vec::new();
+    for Table { slot, routes } in &planned {
+        let Some(table) = tables.iter().find(|t| Some(&t.id) == run.state.resource(slot)) else {
+            continue;
+        };
+        jobs.extend(routes.iter().map(|(to, hop)| add(run, table, to, hop, vpc, links)));
+    }
+    Ok(format!("{} routes are in place", flow::all(jobs).await?.len()))
+}
+
+async fn add(
+    run: &Run<'_>,
+    table: &Resource,
+    to: &Destination,
+    hop: &Hop,
+    vpc: &ResourceId,
+    links: &[Link],
+) -> Flow<()> {
+    let via = match hop {
+        Hop::Gateway(slot) => run.require(slot)?,
+        Hop::Link(id) => match links.iter().find(|link| link.carries(id)) {
+            Some(link) if link.is_usable => id,
+            Some(link) => {
+                return Err(Halt::wait(format!(
+                    "{} has not been accepted or is not ready",
+                    link.id
+                )));
+            }
+            None => {
+                return Err(Error::blocked(format!(
+                    "{id} is not attached to {vpc}, so routes cannot lead to it. All else has been \
+                     built: attach it, and run `up` again"
+                ))
+                .into());
+            }
+        },
+    };
+    run.route(table, to, via).await
+}

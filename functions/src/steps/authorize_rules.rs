@@ -1,0 +1,48 @@
+//! Adds the rules that are missing. Those that the spec has dropped go later, once these are verified.
+
+use vpcward_cloud::Query;
+use vpcward_model::{
+    Kind, ResourceId,
+    plan::Rule,
+    resource::{Blueprint, Resource},
+};
+
+use crate::{
+    flow::{self, Flow, Halt},
+    run::Run,
+};
+
+/// How many calls are under way at once. EC2's bucket for them holds 50, for the whole account.
+const BATCH: usize = 10;
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    let plan = run.plan();
+    if plan.rules.is_empty() {
+        return Ok(String::new());
+    }
+    let mut groups: Vec<ResourceId> = Vec::new();
+    for group in &plan.groups {
+        groups.push(run.require(&group.slot())?.clone());
+    }
+    let listed = &run.cloud.list(Kind::Rule, Query::Groups(&groups)).await?;
+    for batch in plan.rules.chunks(BATCH) {
+        flow::all(batch.iter().map(|rule| add(run, rule, listed)).collect::<Vec<_>>()).await?;
+    }
+    Ok(format!("{} rules are in place", plan.rules.len()))
+}
+
+async fn add(run: &Run<'_>, planned: &Rule, listed: &[Resource]) -> Flow<()> {
+    let slot = planned.slot();
+    let permission =
+        run.state.permission(&planned.permission).ok_or_else(|| Halt::lacking(&slot))?;
+    let mut filling = run.slot(slot.clone());
+    match listed.iter().find(|rule| rule.permission() == Some(&permission)) {
+        // AWS's own, or somebody else's. It serves as well, and stays theirs.
+        Some(rule) if !run.state.has_made(rule) => Ok(()),
+        Some(rule) if filling.holds(rule) => filling.repair_tags(rule).await,
+        _ => {
+            let description = planned.description.clone();
+            run.ensure(slot, Blueprint::Rule { permission, description }).await.map(drop)
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Deletes our mount targets, and waits until they have gone. Their file systems stay.
+
+use vpcward_model::{Kind, record::SlotRecord};
+
+use crate::{flow::Flow, protocol::Until, run::Run};
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    let records: Vec<&SlotRecord> = run.records(Kind::MountTarget).collect();
+    run.confirm_vacant(&records).await?;
+    run.empty(records.into_iter(), Until::Gone).await
+}

@@ -1,0 +1,40 @@
+//! Takes our ranges off the VPC, once our subnets in them have gone. In a borrowed VPC, a range in
+//! which others have built since is left to them.
+
+use vpcward_cloud::Query;
+use vpcward_model::{Kind, Slot, blocker::Thing, record::SlotRecord};
+
+use crate::{
+    flow::{self, Flow, Halt},
+    run::Run,
+};
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    if run.plan().borrows_vpc() && run.state.made(Kind::Range).next().is_some() {
+        leave_inhabited(run).await?;
+    }
+    let ipv4 = run.delete_ours(Kind::Range, |thing| thing == Thing::Subnet).await?;
+    let ipv6 = run.delete_ours(Kind::Ipv6Range, |thing| thing == Thing::Subnet).await?;
+    Ok(flow::joined([ipv4, ipv6]))
+}
+
+async fn leave_inhabited(run: &Run<'_>) -> Flow<()> {
+    let vpc = Query::Vpc(run.require(&Slot::Vpc)?);
+    let listed = run.cloud.list_all(&[Kind::Subnet, Kind::Range], vpc).await?;
+    for record in run.records(Kind::Range).collect::<Vec<&SlotRecord>>() {
+        let Slot::Range(range) = record.slot else { continue };
+        let foreign = listed.iter().find(|resource| {
+            let cidr = resource.subnet().and_then(|subnet| subnet.cidr);
+            cidr.is_some_and(|cidr| range.contains(&cidr)) && !run.state.has_made(resource)
+        });
+        let ours = listed.iter().find(|r| {
+            run.state.made(Kind::Range).any(|id| *id == r.id) && record.has_recorded(&r.id)
+        });
+        if let Some((foreign, ours)) = foreign.zip(ours) {
+            let why = format!("{} is in {range}, and is not ours", foreign.id);
+            run.hand_over(&mut record.clone(), ours, &why).await?;
+            return Err(Halt::wait(format!("{range} stays: {why}")));
+        }
+    }
+    Ok(())
+}

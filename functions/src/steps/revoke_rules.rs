@@ -1,0 +1,11 @@
+//! Revokes the rules that we added: those in borrowed groups, and those by which ours cite each other.
+
+use vpcward_model::{Kind, record::SlotRecord};
+
+use crate::{flow::Flow, protocol::Until, run::Run};
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    let records: Vec<&SlotRecord> = run.records(Kind::Rule).collect();
+    run.confirm_vacant(&records).await?;
+    run.empty(records.into_iter(), Until::Gone).await
+}

@@ -1,0 +1,122 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Description: Lets a vpcward stack in another account build networks in this one.
+
+Parameters:
+  StackAccount:
+    Description: The account that the vpcward stack is in.
+    Type: String
+    AllowedPattern: ^\d{12}$
+  StackName:
+    Description: The name of that stack.
+    Type: String
+    AllowedPattern: ^[A-Za-z][A-Za-z0-9-]{0,39}$
+    Default: vpcward
+  ExternalId:
+    Description: The same as the stack's.
+    Type: String
+    AllowedPattern: ^[\w+=,.@:/-]{2,1224}$
+  RoleName:
+    Description: The same as the stack's TargetRoleName.
+    Type: String
+    AllowedPattern: ^[\w+=,.@-]{1,64}$
+    Default: vpcward-target
+  Operator:
+    Description: >-
+      The ARN of a role in the stack's account that may assume this one too, with * for any text.
+      The CLI needs that for plan and check, and to show what a change would remove.
+    Type: String
+    Default: ""
+
+Conditions:
+  HasOperator: !Not [!Equals [!Ref Operator, ""]]
+
+Resources:
+  Role:
+    Type: AWS::IAM::Role
+    Properties:
+      RoleName: !Ref RoleName
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {AWS: !Sub "arn:${AWS::Partition}:iam::${StackAccount}:root"}
+            Condition:
+              StringEquals: {sts:ExternalId: !Ref ExternalId}
+              ArnLike:
+                aws:PrincipalArn:
+                  - !Sub arn:${AWS::Partition}:iam::${StackAccount}:role/vpcward/${StackName}/*
+                  - !If [HasOperator, !Ref Operator, !Ref AWS::NoValue]
+      # All that the steps may do in the stack's own account. See the table in template.yaml.
+      Policies:
+        - PolicyName: Networks
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: Read
+                Effect: Allow
+                Action: [autoscaling:DescribeAutoScalingGroups, ec2:DescribeAddresses, ec2:DescribeAvailabilityZones,
+                         ec2:DescribeEgressOnlyInternetGateways, ec2:DescribeInstances, ec2:DescribeInternetGateways,
+                         ec2:DescribeManagedPrefixLists, ec2:DescribeNatGateways, ec2:DescribeNetworkAcls,
+                         ec2:DescribeNetworkInterfaceAttribute, ec2:DescribeNetworkInterfaces, ec2:DescribeRouteTables,
+                         ec2:DescribeSecurityGroupRules, ec2:DescribeSecurityGroups, ec2:DescribeSubnets,
+                         ec2:DescribeTransitGatewayVpcAttachments, ec2:DescribeTransitGateways,
+                         ec2:DescribeVpcAttribute, ec2:DescribeVpcEndpointServices, ec2:DescribeVpcEndpoints,
+                         ec2:DescribeVpcPeeringConnections, ec2:DescribeVpcs, ec2:DescribeVpnGateways,
+                         eks:DescribeCluster, eks:ListClusters, eks:ListFargateProfiles,
+                         elasticfilesystem:DescribeFileSystems, elasticfilesystem:DescribeMountTargetSecurityGroups,
+                         elasticfilesystem:DescribeMountTargets, elasticloadbalancing:DescribeLoadBalancerAttributes,
+                         elasticloadbalancing:DescribeLoadBalancers, elasticloadbalancing:DescribeTags,
+                         elasticloadbalancing:DescribeTargetGroups, lambda:ListFunctions,
+                         servicequotas:GetServiceQuota]
+                Resource: "*"
+              - Sid: CreateTagged
+                Effect: Allow
+                Action: [ec2:AllocateAddress, ec2:AuthorizeSecurityGroupEgress, ec2:AuthorizeSecurityGroupIngress,
+                         ec2:CreateEgressOnlyInternetGateway, ec2:CreateInternetGateway, ec2:CreateNatGateway,
+                         ec2:CreateRouteTable, ec2:CreateSecurityGroup, ec2:CreateSubnet, ec2:CreateVpc,
+                         ec2:CreateVpcEndpoint, ec2:CreateTags]
+                Resource: "*"
+                Condition: {"Null": {aws:RequestTag/vpcward:id: "false"}}
+              - Sid: CreateInVpc
+                Effect: Allow
+                Action: [ec2:CreateSubnet, ec2:CreateRouteTable, ec2:CreateSecurityGroup,
+                         ec2:CreateEgressOnlyInternetGateway]
+                Resource: [!Sub "arn:${AWS::Partition}:ec2:*:*:vpc/*"]
+              - Sid: CreateFromParts
+                Effect: Allow
+                Action: [ec2:CreateNatGateway, ec2:CreateVpcEndpoint, ec2:AuthorizeSecurityGroupIngress,
+                         ec2:AuthorizeSecurityGroupEgress]
+                Resource: [!Sub "arn:${AWS::Partition}:ec2:*:*:vpc/*", !Sub "arn:${AWS::Partition}:ec2:*:*:subnet/*",
+                           !Sub "arn:${AWS::Partition}:ec2:*:*:route-table/*",
+                           !Sub "arn:${AWS::Partition}:ec2:*:*:elastic-ip/*",
+                           !Sub "arn:${AWS::Partition}:ec2:*:*:security-group/*"]
+              - Sid: ChangeOurs
+                Effect: Allow
+                Action: [ec2:AssociateRouteTable, ec2:AssociateSubnetCidrBlock, ec2:AttachInternetGateway,
+                         ec2:CreateRoute, ec2:CreateTags, ec2:DeleteEgressOnlyInternetGateway,
+                         ec2:DeleteInternetGateway, ec2:DeleteNatGateway, ec2:DeleteRoute, ec2:DeleteRouteTable,
+                         ec2:DeleteSubnet, ec2:DeleteVpc, ec2:DeleteVpcEndpoints, ec2:DetachInternetGateway,
+                         ec2:ModifySubnetAttribute, ec2:ModifyVpcAttribute, ec2:ReleaseAddress, ec2:ReplaceRoute]
+                Resource: "*"
+                Condition: {"Null": {aws:ResourceTag/vpcward:id: "false"}}
+              - Sid: DeleteGuardDutysEndpoint
+                Effect: Allow
+                Action: ec2:DeleteVpcEndpoints
+                Resource: "*"
+                Condition: {StringEquals: {aws:ResourceTag/GuardDutyManaged: "true"}}
+              - Sid: ChangeBorrowedAndLeftovers
+                Effect: Allow
+                Action: [ec2:AssociateNatGatewayAddress, ec2:AssociateVpcCidrBlock, ec2:CreateNetworkInterface,
+                         ec2:DeleteNetworkInterface, ec2:DeleteSecurityGroup, ec2:DisassociateNatGatewayAddress,
+                         ec2:DisassociateVpcCidrBlock, ec2:ModifyVpcEndpoint, ec2:ReplaceRouteTableAssociation,
+                         ec2:RevokeSecurityGroupEgress, ec2:RevokeSecurityGroupIngress, ec2:TerminateInstances,
+                         elasticfilesystem:CreateMountTarget, elasticfilesystem:DeleteMountTarget,
+                         elasticloadbalancing:DeleteLoadBalancer, elasticloadbalancing:DeleteTargetGroup,
+                         route53:AssociateVPCWithHostedZone, ec2:DeleteTags]
+                Resource: "*"
+
+Outputs:
+  RoleArn:
+    Description: The role that the stack assumes.
+    Value: !GetAtt Role.Arn
