@@ -1,5 +1,7 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Description: Lets a vpcward stack in another account build networks in this one.
+Description: >-
+  Lets a vpcward stack elsewhere build networks here, and forwards this region's events to it.
+  Deploy it in each account and region that has networks, other than the stack's own.
 
 Parameters:
   StackAccount:
@@ -11,10 +13,17 @@ Parameters:
     Type: String
     AllowedPattern: ^[A-Za-z][A-Za-z0-9-]{0,39}$
     Default: vpcward
-  ExternalId:
-    Description: The same as the stack's.
+  StackRegion:
+    Description: The region that it is in.
     Type: String
-    AllowedPattern: ^[\w+=,.@:/-]{2,1224}$
+    AllowedPattern: ^[a-z-]+-\d+$
+  ExternalId:
+    Description: >-
+      The same as the stack's. Leave it empty to make no role: in the stack's own account, and in
+      every region of a target account but one.
+    Type: String
+    AllowedPattern: ^([\w+=,.@:/-]{2,1224})?$
+    Default: ""
   RoleName:
     Description: The same as the stack's TargetRoleName.
     Type: String
@@ -28,11 +37,13 @@ Parameters:
     Default: ""
 
 Conditions:
+  HasRole: !Not [!Equals [!Ref ExternalId, ""]]
   HasOperator: !Not [!Equals [!Ref Operator, ""]]
 
 Resources:
   Role:
     Type: AWS::IAM::Role
+    Condition: HasRole
     Properties:
       RoleName: !Ref RoleName
       AssumeRolePolicyDocument:
@@ -116,7 +127,69 @@ Resources:
                          route53:AssociateVPCWithHostedZone, ec2:DeleteTags]
                 Resource: "*"
 
+  Forwarder:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {Service: events.amazonaws.com}
+            Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
+      Policies:
+        - PolicyName: Forward
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: events:PutEvents
+                Resource: !Sub arn:${AWS::Partition}:events:${StackRegion}:${StackAccount}:event-bus/${StackName}_events
+
+  ForwardClusterEvents:
+    Type: AWS::Events::Rule
+    Properties:
+      EventPattern:
+        source: [aws.eks]
+        detail-type: [AWS API Call via CloudTrail]
+        detail: {eventName: [CreateCluster, DeleteCluster], errorCode: [{exists: false}]}
+      Targets:
+        - Id: Stack
+          Arn: !Sub arn:${AWS::Partition}:events:${StackRegion}:${StackAccount}:event-bus/${StackName}_events
+          RoleArn: !GetAtt Forwarder.Arn
+
+  ForwardInstanceEvents:
+    Type: AWS::Events::Rule
+    Properties:
+      EventPattern:
+        source: [aws.ec2]
+        detail-type: [EC2 Instance State-change Notification]
+        detail: {state: [terminated]}
+      Targets:
+        - Id: Stack
+          Arn: !Sub arn:${AWS::Partition}:events:${StackRegion}:${StackAccount}:event-bus/${StackName}_events
+          RoleArn: !GetAtt Forwarder.Arn
+
+  ForwardChangeEvents:
+    Type: AWS::Events::Rule
+    Properties:
+      EventPattern:
+        source: [aws.ec2, aws.elasticfilesystem]
+        detail-type: [AWS API Call via CloudTrail]
+        detail:
+          errorCode: [{exists: false}]
+          eventName: [DeleteNatGateway, DisassociateNatGatewayAddress, ReleaseAddress, DeleteRoute, ReplaceRoute,
+                      DeleteRouteTable, ReplaceRouteTableAssociation, DetachInternetGateway,
+                      DeleteEgressOnlyInternetGateway, DeleteSubnet, DeleteVpcEndpoints, ModifyVpcEndpoint,
+                      DeleteSecurityGroup, RevokeSecurityGroupIngress, RevokeSecurityGroupEgress,
+                      ModifySecurityGroupRules, DeleteMountTarget]
+      Targets:
+        - Id: Stack
+          Arn: !Sub arn:${AWS::Partition}:events:${StackRegion}:${StackAccount}:event-bus/${StackName}_events
+          RoleArn: !GetAtt Forwarder.Arn
+
 Outputs:
   RoleArn:
+    Condition: HasRole
     Description: The role that the stack assumes.
     Value: !GetAtt Role.Arn

@@ -31,6 +31,17 @@ Parameters:
     Type: String
     AllowedPattern: ^([\w+=,.@:/-]{2,1224})?$
     Default: ""
+  SweepMinutes:
+    Description: The time between two invocations of the sweep.
+    Type: Number
+    MinValue: 2
+    MaxValue: 1440
+    Default: 10
+  AlarmTopicArn:
+    Description: An SNS topic that the alarms notify.
+    Type: String
+    AllowedPattern: ^(arn:[a-z-]+:sns:.+)?$
+    Default: ""
 
 Rules:
   TargetsNeedAnExternalId:
@@ -41,6 +52,7 @@ Rules:
 
 Conditions:
   HasTargets: !Not [!Equals [!Ref TargetAccounts, ""]]
+  HasTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
 
 Mappings:
   # What each step may call, beside the managed policies below that name its role.
@@ -174,6 +186,7 @@ Mappings:
     DeleteRouteTables:
       OnOurs: [ec2:DeleteRouteTable]
     DeleteEgressGateway:
+      Anywhere: [ec2:DescribeEgressOnlyInternetGateways]
       OnOurs: [ec2:DeleteEgressOnlyInternetGateway]
     DisassociateRanges:
       Anywhere: [ec2:DisassociateVpcCidrBlock]
@@ -184,6 +197,30 @@ Mappings:
     VerifyDown:
       Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups]
       Implied: [ec2:DescribeNetworkInterfaceAttribute]
+    OnInstance:
+      Anywhere: [ec2:DescribeNetworkInterfaces, ec2:DescribeInstances]
+    OnChange:
+      Anywhere: [ec2:DescribeVpcAttribute]
+    OnSchedule:
+      Anywhere: [ec2:DescribeVpcAttribute, ec2:DescribeNetworkInterfaces, eks:ListClusters, eks:DescribeCluster,
+                 elasticfilesystem:DescribeMountTargetSecurityGroups]
+      Implied: [ec2:DescribeNetworkInterfaceAttribute]
+  # Where the alarms look, and what each is to tell.
+  Alarms:
+    RunsFailed: {Says: "A run has failed. vpcward status NAME says why."}
+    TeardownsBlocked: {Says: "A teardown is blocked, and its network goes on billing."}
+    Orphans: {Says: "Resources carry this ledger's tags, but belong to no live network. vpcward sweep lists them."}
+    SweepFailures: {Says: "The sweep could not look at some networks. Its log says why."}
+  # Saved for Logs Insights.
+  Queries:
+    Network:
+      Text: 'fields @timestamp, span.step, span.zone, slot, message | filter span.network = "NAME" | sort @timestamp asc'
+    Trouble:
+      Text: 'fields @timestamp, span.network, span.step, message | filter level in ["WARN", "ERROR"] | sort @timestamp desc'
+    Deletions:
+      Text: 'fields @timestamp, span.network, slot, resource, evidence | filter message like /^deleting/ | sort @timestamp desc'
+    Orphans:
+      Text: 'filter message = "orphan" | stats latest(@timestamp) by account, region, resource, id'
 
 Resources:
   Ledger:
@@ -197,16 +234,16 @@ Resources:
       BillingMode: PAY_PER_REQUEST
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
 
-  # One function, role and log group for each variant of `Step` in functions/src/step.rs.
+  # One function, role and log group for each variant of `Step` and of `Trigger` in functions/src.
   Fn::ForEach::Steps:
     - Step
     - [BeginUp, CreateVpc, AssociateRanges, CreateInternetGateway, CreateEgressGateway, CreateSubnets,
-       AllocateAddress, CreateSecurityGroups, AuthorizeRules, CreateNatGateway, CreateRouteTables, AssociateSubnets,
-       PollNatGateway, CreateRoute, AddRoutes, CreateEndpoints, CreateMountTargets, VerifyUp, Trim, Prune,
-       ReleaseUnusedAddresses, BeginDown, SettleIntents, TerminateInstances, DeleteNatGateway, ReleaseAddress,
+       AllocateAddress, CreateSecurityGroups, AuthorizeRules, AnnounceSubnets, CreateNatGateway, CreateRouteTables,
+       AssociateSubnets, PollNatGateway, CreateRoute, AddRoutes, CreateEndpoints, CreateMountTargets, VerifyUp, Trim,
+       Prune, ReleaseUnusedAddresses, BeginDown, SettleIntents, TerminateInstances, DeleteNatGateway, ReleaseAddress,
        DeleteLoadBalancers, DeleteEndpoints, DeleteMountTargets, DrainInterfaces, RevokeRules, DeleteSecurityGroups,
        DeleteSubnets, DeleteRouteTables, DeleteEgressGateway, DisassociateRanges, DeleteInternetGateway, DeleteVpc,
-       VerifyDown, Finish, RecordFailure]
+       VerifyDown, TakeTurn, Finish, RecordFailure, OnRequest, OnCluster, OnInstance, OnChange, OnRunEnded, OnSchedule]
     - ${Step}:
         Type: AWS::Serverless::Function
         Properties:
@@ -227,6 +264,9 @@ Resources:
           Environment:
             Variables:
               VPCWARD_STEP: !Ref Step
+              VPCWARD_STACK: !Ref AWS::StackName
+              # By name, since the machines depend on the functions.
+              VPCWARD_MACHINES: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}_
               VPCWARD_TABLE: !Ref Ledger
               VPCWARD_TARGET_ACCOUNTS: !Ref TargetAccounts
               VPCWARD_TARGET_ROLE: !Ref TargetRoleName
@@ -261,7 +301,8 @@ Resources:
                   - Effect: Allow
                     Action: !FindInMap [Steps, !Ref Step, Anywhere, {DefaultValue: sts:GetCallerIdentity}]
                     Resource: "*"
-                  - Effect: Allow
+                  - Sid: Implied
+                    Effect: Allow
                     Action: !FindInMap [Steps, !Ref Step, Implied, {DefaultValue: sts:GetCallerIdentity}]
                     Resource: "*"
                   - Effect: Allow
@@ -322,7 +363,8 @@ Resources:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       Description: List the kinds of resource that vpcward creates.
-      Roles: [!Ref VerifyUpRole, !Ref PruneRole, !Ref SettleIntentsRole, !Ref VerifyDownRole]
+      Roles: [!Ref VerifyUpRole, !Ref PruneRole, !Ref SettleIntentsRole, !Ref VerifyDownRole,
+              !Ref OnChangeRole, !Ref OnScheduleRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -342,7 +384,7 @@ Resources:
               !Ref ReleaseAddressRole, !Ref DeleteLoadBalancersRole, !Ref DeleteEndpointsRole,
               !Ref DeleteMountTargetsRole, !Ref DrainInterfacesRole, !Ref RevokeRulesRole,
               !Ref DeleteSecurityGroupsRole, !Ref DeleteSubnetsRole, !Ref DeleteRouteTablesRole,
-              !Ref DeleteEgressGatewayRole, !Ref DisassociateRangesRole, !Ref DeleteInternetGatewayRole,
+              !Ref DisassociateRangesRole, !Ref DeleteInternetGatewayRole,
               !Ref DeleteVpcRole]
       PolicyDocument:
         Version: "2012-10-17"
@@ -377,7 +419,7 @@ Resources:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       Description: Ask whether the run that holds a lease is still going.
-      Roles: [!Ref BeginUpRole, !Ref BeginDownRole]
+      Roles: [!Ref BeginUpRole, !Ref BeginDownRole, !Ref OnRunEndedRole, !Ref OnScheduleRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -408,6 +450,7 @@ Resources:
         AllocateAddress: !Ref AllocateAddress.Version
         CreateSecurityGroups: !Ref CreateSecurityGroups.Version
         AuthorizeRules: !Ref AuthorizeRules.Version
+        AnnounceSubnets: !Ref AnnounceSubnets.Version
         CreateNatGateway: !Ref CreateNatGateway.Version
         CreateRouteTables: !Ref CreateRouteTables.Version
         AssociateSubnets: !Ref AssociateSubnets.Version
@@ -420,6 +463,7 @@ Resources:
         Trim: !Ref Trim.Version
         Prune: !Ref Prune.Version
         ReleaseUnusedAddresses: !Ref ReleaseUnusedAddresses.Version
+        TakeTurn: !Ref TakeTurn.Version
         Finish: !Ref Finish.Version
         RecordFailure: !Ref RecordFailure.Version
 
@@ -452,6 +496,7 @@ Resources:
         DeleteInternetGateway: !Ref DeleteInternetGateway.Version
         DeleteVpc: !Ref DeleteVpc.Version
         VerifyDown: !Ref VerifyDown.Version
+        TakeTurn: !Ref TakeTurn.Version
         Finish: !Ref Finish.Version
         RecordFailure: !Ref RecordFailure.Version
 
@@ -487,6 +532,384 @@ Resources:
                          logs:DescribeResourcePolicies, logs:DescribeLogGroups]
                 Resource: "*"
 
+  # Requests come in here and our own events go out. Other accounts and regions forward theirs to it.
+  Bus:
+    Type: AWS::Events::EventBus
+    Properties:
+      Name: !Sub ${AWS::StackName}_events
+
+  TargetsMayForward:
+    Type: AWS::Events::EventBusPolicy
+    Condition: HasTargets
+    Properties:
+      EventBusName: !Ref Bus
+      StatementId: TargetsMayForward
+      # AWS's own events, which nobody can forge. A target account cannot request or release a network.
+      Statement:
+        Effect: Allow
+        Principal: "*"
+        Action: events:PutEvents
+        Resource: !GetAtt Bus.Arn
+        Condition:
+          StringEquals:
+            aws:PrincipalAccount: !Split [",", !Ref TargetAccounts]
+            events:source: [aws.eks, aws.ec2, aws.elasticfilesystem]
+
+  DeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
+
+  RulesMayLeaveLetters:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref DeadLetters]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: events.amazonaws.com}
+            Action: sqs:SendMessage
+            Resource: !GetAtt DeadLetters.Arn
+            Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
+
+  OnRequestRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventBusName: !Ref Bus
+      EventPattern:
+        detail-type: [Network Requested, Network Released]
+      Targets: [{Id: OnRequest, Arn: !GetAtt OnRequest.Arn, DeadLetterConfig: {Arn: !GetAtt DeadLetters.Arn}}]
+
+  OnRunEndedRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventPattern:
+        source: [aws.states]
+        detail-type: [Step Functions Execution Status Change]
+        detail:
+          status: [ABORTED, TIMED_OUT, FAILED]
+          stateMachineArn: [!Ref UpStateMachine, !Ref DownStateMachine]
+      Targets: [{Id: OnRunEnded, Arn: !GetAtt OnRunEnded.Arn, DeadLetterConfig: {Arn: !GetAtt DeadLetters.Arn}}]
+
+  OnScheduleRule:
+    Type: AWS::Events::Rule
+    Properties:
+      ScheduleExpression: !Sub rate(${SweepMinutes} minutes)
+      Targets: [{Id: OnSchedule, Arn: !GetAtt OnSchedule.Arn, DeadLetterConfig: {Arn: !GetAtt DeadLetters.Arn}}]
+
+  # AWS's events come on the default bus from this region, and on ours from wherever they are forwarded.
+  OnClusterRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventPattern:
+        source: [aws.eks]
+        detail-type: [AWS API Call via CloudTrail]
+        detail: {eventName: [CreateCluster, DeleteCluster], errorCode: [{exists: false}]}
+      Targets: [{Id: OnCluster, Arn: !GetAtt OnCluster.Arn, DeadLetterConfig: {Arn: !GetAtt DeadLetters.Arn}}]
+
+  OnInstanceRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventPattern:
+        source: [aws.ec2]
+        detail-type: [EC2 Instance State-change Notification]
+        detail: {state: [terminated]}
+      Targets: [{Id: OnInstance, Arn: !GetAtt OnInstance.Arn, DeadLetterConfig: {Arn: !GetAtt DeadLetters.Arn}}]
+
+  OnChangeRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventPattern:
+        source: [aws.ec2, aws.elasticfilesystem]
+        detail-type: [AWS API Call via CloudTrail]
+        detail:
+          errorCode: [{exists: false}]
+          eventName: [DeleteNatGateway, DisassociateNatGatewayAddress, ReleaseAddress, DeleteRoute, ReplaceRoute,
+                      DeleteRouteTable, ReplaceRouteTableAssociation, DetachInternetGateway,
+                      DeleteEgressOnlyInternetGateway, DeleteSubnet, DeleteVpcEndpoints, ModifyVpcEndpoint,
+                      DeleteSecurityGroup, RevokeSecurityGroupIngress, RevokeSecurityGroupEgress,
+                      ModifySecurityGroupRules, DeleteMountTarget]
+      Targets: [{Id: OnChange, Arn: !GetAtt OnChange.Arn, DeadLetterConfig: {Arn: !GetAtt DeadLetters.Arn}}]
+
+  OnClusterForwardedRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventBusName: !Ref Bus
+      EventPattern: {source: [aws.eks]}
+      Targets: [{Id: OnCluster, Arn: !GetAtt OnCluster.Arn, DeadLetterConfig: {Arn: !GetAtt DeadLetters.Arn}}]
+
+  OnInstanceForwardedRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventBusName: !Ref Bus
+      EventPattern: {source: [aws.ec2], detail-type: [EC2 Instance State-change Notification]}
+      Targets: [{Id: OnInstance, Arn: !GetAtt OnInstance.Arn, DeadLetterConfig: {Arn: !GetAtt DeadLetters.Arn}}]
+
+  OnChangeForwardedRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventBusName: !Ref Bus
+      EventPattern: {source: [aws.ec2, aws.elasticfilesystem], detail-type: [AWS API Call via CloudTrail]}
+      Targets: [{Id: OnChange, Arn: !GetAtt OnChange.Arn, DeadLetterConfig: {Arn: !GetAtt DeadLetters.Arn}}]
+
+  Fn::ForEach::Triggers:
+    - Trigger
+    - [OnRequest, OnCluster, OnInstance, OnChange, OnRunEnded, OnSchedule]
+    - ${Trigger}Permission:
+        Type: AWS::Lambda::Permission
+        Properties:
+          FunctionName: {Ref: !Sub "${Trigger}"}
+          Action: lambda:InvokeFunction
+          Principal: events.amazonaws.com
+          SourceArn: !GetAtt [!Sub "${Trigger}Rule", Arn]
+      ${Trigger}Failures:
+        Type: AWS::Lambda::EventInvokeConfig
+        DependsOn: LeaveLetters
+        Properties:
+          FunctionName: {Ref: !Sub "${Trigger}"}
+          Qualifier: $LATEST
+          DestinationConfig: {OnFailure: {Destination: !GetAtt DeadLetters.Arn}}
+
+  Fn::ForEach::Forwarded:
+    - Trigger
+    - [OnCluster, OnInstance, OnChange]
+    - ${Trigger}ForwardedPermission:
+        Type: AWS::Lambda::Permission
+        Properties:
+          FunctionName: {Ref: !Sub "${Trigger}"}
+          Action: lambda:InvokeFunction
+          Principal: events.amazonaws.com
+          SourceArn: !GetAtt [!Sub "${Trigger}ForwardedRule", Arn]
+
+  LeaveLetters:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Keep the events that a trigger has failed on.
+      Roles: [!Ref OnRequestRole, !Ref OnClusterRole, !Ref OnInstanceRole, !Ref OnChangeRole, !Ref OnRunEndedRole,
+              !Ref OnScheduleRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sqs:SendMessage
+            Resource: !GetAtt DeadLetters.Arn
+
+  StartUp:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Start the up machine.
+      Roles: [!Ref OnRequestRole, !Ref OnChangeRole, !Ref OnScheduleRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: states:StartExecution
+            Resource: !Ref UpStateMachine
+
+  StartDown:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Start the down machine.
+      Roles: [!Ref OnRequestRole, !Ref OnClusterRole, !Ref OnScheduleRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: states:StartExecution
+            Resource: !Ref DownStateMachine
+
+  Publish:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Publish vpcward's own events.
+      Roles: [!Ref BeginUpRole, !Ref BeginDownRole, !Ref AnnounceSubnetsRole, !Ref FinishRole, !Ref RecordFailureRole,
+              !Ref OnRequestRole, !Ref OnChangeRole, !Ref OnRunEndedRole, !Ref OnScheduleRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: events:PutEvents
+            Resource: !GetAtt Bus.Arn
+
+  Forget:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Take finished networks off the roster, and forget old releases.
+      Roles: [!Ref OnScheduleRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:DeleteItem
+            Resource: !GetAtt Ledger.Arn
+
+  DeletePodInterfaces:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Delete interfaces that the VPC CNI made.
+      Roles: [!Ref OnInstanceRole, !Ref OnScheduleRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ec2:DeleteNetworkInterface
+            Resource: "*"
+            Condition: {"Null": {aws:ResourceTag/node.k8s.amazonaws.com/instance_id: "false"}}
+
+  ReadOnlyUser:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: For people and jobs that run the commands that only read.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: cloudformation:DescribeStacks
+            Resource: !Ref AWS::StackId
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:Query]
+            Resource: !GetAtt Ledger.Arn
+          - Effect: Allow
+            Action: [states:DescribeExecution, states:GetExecutionHistory]
+            Resource:
+              - !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}_up:*
+              - !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}_down:*
+          - Effect: Allow
+            Action: states:ListExecutions
+            Resource: [!Ref UpStateMachine, !Ref DownStateMachine]
+          - Effect: Allow
+            Action: [autoscaling:DescribeAutoScalingGroups, ec2:DescribeAddresses, ec2:DescribeAvailabilityZones,
+                     ec2:DescribeEgressOnlyInternetGateways, ec2:DescribeInstances, ec2:DescribeInternetGateways,
+                     ec2:DescribeManagedPrefixLists, ec2:DescribeNatGateways, ec2:DescribeNetworkAcls,
+                     ec2:DescribeNetworkInterfaceAttribute, ec2:DescribeNetworkInterfaces, ec2:DescribeRouteTables,
+                     ec2:DescribeSecurityGroupRules, ec2:DescribeSecurityGroups, ec2:DescribeSubnets,
+                     ec2:DescribeTransitGatewayVpcAttachments, ec2:DescribeTransitGateways, ec2:DescribeVpcAttribute,
+                     ec2:DescribeVpcEndpointServices, ec2:DescribeVpcEndpoints, ec2:DescribeVpcPeeringConnections,
+                     ec2:DescribeVpcs, ec2:DescribeVpnGateways, eks:DescribeCluster, eks:ListClusters,
+                     eks:ListFargateProfiles, elasticfilesystem:DescribeFileSystems,
+                     elasticfilesystem:DescribeMountTargetSecurityGroups, elasticfilesystem:DescribeMountTargets,
+                     elasticloadbalancing:DescribeLoadBalancerAttributes, elasticloadbalancing:DescribeLoadBalancers,
+                     elasticloadbalancing:DescribeTags, elasticloadbalancing:DescribeTargetGroups,
+                     lambda:ListFunctions, servicequotas:GetServiceQuota]
+            Resource: "*"
+
+  FullUser:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: For people and jobs that run any command. They need ReadOnlyUser too.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: states:StartExecution
+            Resource: [!Ref UpStateMachine, !Ref DownStateMachine]
+          - Effect: Allow
+            Action: events:PutEvents
+            Resource: !GetAtt Bus.Arn
+          # For extend, sweep, recover and release, which work from the user's own process.
+          - Effect: Allow
+            Action: [dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+            Resource: !GetAtt Ledger.Arn
+          - Effect: Allow
+            Action: [ec2:CreateTags, ec2:DeleteTags]
+            Resource: "*"
+            Condition: {"Null": {aws:ResourceTag/vpcward:id: "false"}}
+          - Effect: Allow
+            Action: ec2:DeleteNetworkInterface
+            Resource: "*"
+            Condition: {"Null": {aws:ResourceTag/node.k8s.amazonaws.com/instance_id: "false"}}
+
+  Fn::ForEach::Alarms:
+    - Metric
+    - [RunsFailed, TeardownsBlocked, Orphans, SweepFailures]
+    - ${Metric}Alarm:
+        Type: AWS::CloudWatch::Alarm
+        Properties:
+          AlarmName: !Sub ${AWS::StackName}_${Metric}
+          AlarmDescription: !FindInMap [Alarms, !Ref Metric, Says]
+          Namespace: vpcward
+          MetricName: !Ref Metric
+          Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+          Statistic: Maximum
+          Period: 3600
+          EvaluationPeriods: 1
+          ComparisonOperator: GreaterThanThreshold
+          Threshold: 0
+          TreatMissingData: notBreaching
+          AlarmActions: !If [HasTopic, [!Ref AlarmTopicArn], []]
+
+  DeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}_DeadLetters
+      AlarmDescription: An event could not be delivered or handled.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt DeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasTopic, [!Ref AlarmTopicArn], []]
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      # Dashboards have no region.
+      DashboardName: !Sub ${AWS::StackName}_${AWS::Region}
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 12, "height": 6, "properties": {"region": "${AWS::Region}", "period": 300, "title": "Runs", "stat": "Sum", "metrics": [
+            ["vpcward", "RunsSucceeded", "Stack", "${AWS::StackName}"],
+            ["vpcward", "RunsFailed", "Stack", "${AWS::StackName}"],
+            ["vpcward", "RunsRefused", "Stack", "${AWS::StackName}"],
+            ["vpcward", "UpsBlocked", "Stack", "${AWS::StackName}"],
+            ["vpcward", "TeardownsBlocked", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {"region": "${AWS::Region}", "period": 300, "title": "Run time", "stat": "p90", "metrics": [
+            ["vpcward", "UpSeconds", "Stack", "${AWS::StackName}"],
+            ["vpcward", "DownSeconds", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {"region": "${AWS::Region}", "period": 300, "title": "Trouble", "stat": "Sum", "metrics": [
+            ["vpcward", "NatFailures", "Stack", "${AWS::StackName}"],
+            ["vpcward", "Throttles", "Stack", "${AWS::StackName}"],
+            ["vpcward", "EventsUnpublished", "Stack", "${AWS::StackName}"],
+            ["vpcward", "SweepFailures", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {"region": "${AWS::Region}", "period": 300, "title": "Drift and leftovers", "stat": "Sum", "metrics": [
+            ["vpcward", "DriftedNetworks", "Stack", "${AWS::StackName}"],
+            ["vpcward", "LeftoversRemoved", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {"region": "${AWS::Region}", "period": 300, "title": "Orphans", "stat": "Maximum", "metrics": [
+            ["vpcward", "Orphans", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {"region": "${AWS::Region}", "period": 300, "title": "Dead letters", "stat": "Maximum", "metrics": [
+            ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DeadLetters.QueueName}"]]}}
+        ]}
+
+  Fn::ForEach::Queries:
+    - Query
+    - [Network, Trouble, Deletions, Orphans]
+    - ${Query}Query:
+        Type: AWS::Logs::QueryDefinition
+        Properties:
+          Name: !Sub ${AWS::StackName}/${Query}
+          QueryString: !FindInMap [Queries, !Ref Query, Text]
+          LogGroupNames: [!Ref BeginUpLogs, !Ref CreateVpcLogs, !Ref AssociateRangesLogs,
+                          !Ref CreateInternetGatewayLogs, !Ref CreateEgressGatewayLogs, !Ref CreateSubnetsLogs,
+                          !Ref AllocateAddressLogs, !Ref CreateSecurityGroupsLogs, !Ref AuthorizeRulesLogs,
+                          !Ref AnnounceSubnetsLogs, !Ref CreateNatGatewayLogs, !Ref CreateRouteTablesLogs,
+                          !Ref AssociateSubnetsLogs, !Ref PollNatGatewayLogs, !Ref CreateRouteLogs, !Ref AddRoutesLogs,
+                          !Ref CreateEndpointsLogs, !Ref CreateMountTargetsLogs, !Ref VerifyUpLogs, !Ref TrimLogs,
+                          !Ref PruneLogs, !Ref ReleaseUnusedAddressesLogs, !Ref BeginDownLogs, !Ref SettleIntentsLogs,
+                          !Ref TerminateInstancesLogs, !Ref DeleteNatGatewayLogs, !Ref ReleaseAddressLogs,
+                          !Ref DeleteLoadBalancersLogs, !Ref DeleteEndpointsLogs, !Ref DeleteMountTargetsLogs,
+                          !Ref DrainInterfacesLogs, !Ref RevokeRulesLogs, !Ref DeleteSecurityGroupsLogs,
+                          !Ref DeleteSubnetsLogs, !Ref DeleteRouteTablesLogs, !Ref DeleteEgressGatewayLogs,
+                          !Ref DisassociateRangesLogs, !Ref DeleteInternetGatewayLogs, !Ref DeleteVpcLogs,
+                          !Ref VerifyDownLogs, !Ref TakeTurnLogs, !Ref FinishLogs, !Ref RecordFailureLogs, !Ref OnRequestLogs,
+                          !Ref OnClusterLogs, !Ref OnInstanceLogs, !Ref OnChangeLogs, !Ref OnRunEndedLogs,
+                          !Ref OnScheduleLogs]
+
 Outputs:
   UpStateMachineArn:
     Description: Builds, updates or repairs a network. Its input is a spec.
@@ -497,3 +920,15 @@ Outputs:
   LedgerTable:
     Description: The DynamoDB table that records what is owned.
     Value: !Ref Ledger
+  EventBusName:
+    Description: Takes requests, and carries vpcward's own events.
+    Value: !Ref Bus
+  DeadLetterQueueUrl:
+    Description: Holds the events that could not be delivered or handled.
+    Value: !Ref DeadLetters
+  ReadOnlyPolicyArn:
+    Description: What a user of the commands that only read needs.
+    Value: !Ref ReadOnlyUser
+  FullPolicyArn:
+    Description: What a user of the other commands needs beside that.
+    Value: !Ref FullUser

@@ -8,11 +8,13 @@ use vpcward_cloud::{Aws, Cloud, Query};
 use vpcward_ledger::Ledger;
 use vpcward_model::{
     Error, Kind, Name, NetworkId, Slot,
-    blocker::{check_borrowers, neighbours},
+    blocker::check_borrowers,
+    event::Event,
     record::{Network, Run, State},
-    survey::Survey,
     tags,
 };
+
+use crate::Metric;
 
 /// Tells the time.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
@@ -22,6 +24,12 @@ pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 pub trait Engine: Send + Sync {
     /// Whether the run's execution may still invoke steps.
     async fn is_running(&self, run: &Run) -> Result<bool, Error>;
+
+    /// Tells whoever listens, if the engine has a bus. A run does not fail for want of listeners.
+    async fn publish(&self, _event: &Event) {}
+
+    /// Records a figure, if the engine keeps any.
+    fn measure(&self, _metric: Metric, _value: u64) {}
 }
 
 /// What a step has to work with.
@@ -53,16 +61,19 @@ impl Context {
         Ok(cloud)
     }
 
-    /// Refuses to empty `slots` while another network in the surveyed VPC has borrowed from them.
-    pub async fn refuse_lent(
-        &self,
-        state: &State,
-        slots: &[Slot],
-        survey: &Survey,
-    ) -> Result<(), Error> {
+    /// Refuses to empty `slots` while another network of this ledger has borrowed from them.
+    pub async fn refuse_lent(&self, state: &State, slots: &[Slot]) -> Result<(), Error> {
         let mut others = Vec::new();
-        for id in neighbours(state, survey) {
-            others.extend(self.ledger.by_id(&id).await?.map(|seen| seen.state));
+        for listing in
+            self.ledger.roster().await?.iter().filter(|other| other.id != state.network.id)
+        {
+            if slots
+                .iter()
+                .filter_map(|slot| state.resource(slot))
+                .any(|id| listing.resources.contains(id))
+            {
+                others.extend(self.ledger.by_id(&listing.id).await?.map(|seen| seen.state));
+            }
         }
         check_borrowers(state, slots, &others)
     }

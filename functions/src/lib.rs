@@ -1,12 +1,14 @@
-//! The steps of vpcward's state machines.
+//! The steps of vpcward's state machines, and the triggers that start them.
 //!
 //! A step observes, decides, records its intent, acts and records the result. It is safe to repeat
 //! and never sleeps: it reports that it is done, or how long its machine should wait before asking
 //! again. The same code runs in Lambda and under the embedded runner.
 
 mod context;
+mod deployed;
 mod executions;
 mod flow;
+mod metric;
 mod observe;
 mod opening;
 mod payload;
@@ -15,10 +17,17 @@ mod protocol;
 mod run;
 mod step;
 mod steps;
+mod sweep;
+mod trigger;
+mod triggers;
 
 pub use context::{Clock, Context, Engine};
+pub use deployed::Deployed;
 pub use executions::Executions;
+pub use metric::Metric;
 pub use observe::observe;
 pub use payload::{Outcome, Report};
 pub use planning::Proposal;
 pub use step::Step;
+pub use sweep::{Note, Orphan, Sweep, Swept};
+pub use trigger::{Order, Request, Trigger};

@@ -1,4 +1,4 @@
-//! `bootstrap`, the Lambda. One binary is deployed as one function per step.
+//! `bootstrap`, the Lambda. One binary is deployed as one function per step and per trigger.
 
 use std::{env, sync::Arc};
 
@@ -7,8 +7,9 @@ use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
 use serde_json::Value;
 use tracing_subscriber::EnvFilter;
 use vpcward_cloud::{Aws, Targets};
-use vpcward_functions::{Context, Executions, Step};
+use vpcward_functions::{Context, Deployed, Step, Trigger};
 use vpcward_ledger::{DynamoStore, Ledger};
+use vpcward_model::Error;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), lambda_runtime::Error> {
@@ -20,26 +21,43 @@ async fn main() -> Result<(), lambda_runtime::Error> {
         .with_env_filter(EnvFilter::new(filter))
         .init();
 
-    // The function's role is cut to one step, so the payload has no say in which one runs.
-    let name = variable("VPCWARD_STEP")?;
-    let step: Step =
-        name.parse().map_err(|_| format!("VPCWARD_STEP: there is no step {name:?}"))?;
-
     let config = aws_config::load_from_env().await;
+    let stack = &Arc::new(Deployed::new(
+        &config,
+        variable("VPCWARD_STACK")?,
+        variable("VPCWARD_MACHINES")?,
+    ));
     let context = &Context {
         aws: Aws::new(&config).reaching(Targets::from_env()?),
         ledger: Ledger::new(Arc::new(DynamoStore::new(&config, variable("VPCWARD_TABLE")?))),
-        engine: Arc::new(Executions::new(&config)),
+        engine: stack.clone(),
         clock: Arc::new(Timestamp::now),
     };
-    lambda_runtime::run(service_fn(|event: LambdaEvent<Value>| async move {
-        // By default the error's type would be a Rust type name, of no use to Retry and Catch.
-        step.invoke(context, event.payload).await.map_err(|error| Diagnostic {
-            error_type: error.kind.name().to_owned(),
-            error_message: error.message,
-        })
-    }))
-    .await
+
+    // The function's role is cut to one job, so the payload has no say in which one runs.
+    let name = variable("VPCWARD_STEP")?;
+    if let Ok(step) = name.parse::<Step>() {
+        let handler = |event: LambdaEvent<Value>| async move {
+            step.invoke(context, event.payload).await.map_err(diagnose)
+        };
+        return lambda_runtime::run(service_fn(handler)).await;
+    }
+    let trigger: Trigger =
+        name.parse().map_err(|_| format!("VPCWARD_STEP: there is no step or trigger {name:?}"))?;
+    let handler = |event: LambdaEvent<Value>| async move {
+        let orders = trigger.invoke(context, event.payload).await.map_err(diagnose)?;
+        let mut failures = Vec::new();
+        for order in &orders {
+            failures.extend(stack.start(order).await.err());
+        }
+        Error::merge(failures).map_or(Ok(()), |error| Err(diagnose(error)))
+    };
+    lambda_runtime::run(service_fn(handler)).await
+}
+
+/// By default the error's type would be a Rust type name, of no use to Retry and Catch.
+fn diagnose(error: Error) -> Diagnostic {
+    Diagnostic { error_type: error.kind.name().to_owned(), error_message: error.message }
 }
 
 fn variable(name: &str) -> Result<String, String> {

@@ -1,11 +1,14 @@
 //! Reads a network back.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use futures::future::try_join_all;
 use vpcward_cloud::{Cloud, CloudError, Query};
 use vpcward_model::{
     Error, Kind, ResourceId, Slot,
     inspect::{Finding, Observation, inspect, surplus},
     record::State,
+    resource::{Detail, Resource},
 };
 
 use crate::Context;
@@ -20,20 +23,47 @@ impl Context {
 
 /// What is in the network's planned slots. One listing per kind, whatever the network's size.
 pub async fn observe(cloud: &Cloud, state: &State) -> Result<Observation, CloudError> {
-    let slots = &state.network.plan.slots();
+    let vpc = state.resource(&Slot::Vpc);
+    let dns = async { if let Some(vpc) = vpc { cloud.dns_off(vpc).await } else { Ok(Vec::new()) } };
+    let states = [state];
+    let (seen, dns_off) = futures::join!(observe_all(cloud, &states), dns);
+    let mut seen = seen?.pop().unwrap_or_default();
+    if seen.resources.contains_key(&Slot::Vpc) {
+        seen.dns_off = dns_off?;
+    }
+    Ok(seen)
+}
+
+/// The same for many networks of one account and region at once, less their VPCs' DNS attributes,
+/// which EC2 gives only one by one.
+pub(crate) async fn observe_all(
+    cloud: &Cloud,
+    states: &[&State],
+) -> Result<Vec<Observation>, CloudError> {
+    let held = |state: &&State| -> Vec<(Kind, ResourceId)> {
+        let slots = state.network.plan.slots().into_iter();
+        slots.filter_map(|slot| Some((slot.kind(), state.resource(&slot)?.clone()))).collect()
+    };
+    let held: &Vec<_> = &states.iter().map(held).collect();
     let listings = Kind::ALL.map(|kind| async move {
-        let ids = |kind: Kind| -> Vec<ResourceId> {
-            let of_kind = slots.iter().filter(|slot| slot.kind() == kind);
-            of_kind.filter_map(|slot| state.resource(slot).cloned()).collect()
+        let ids = |wanted: Kind| -> Vec<ResourceId> {
+            let of_kind = held.iter().flatten().filter(|(kind, _)| *kind == wanted);
+            Vec::from_iter(of_kind.map(|(_, id)| id.clone()).collect::<BTreeSet<_>>())
         };
         match kind {
             Kind::Rule => cloud.list(kind, Query::Groups(&ids(Kind::SecurityGroup))).await,
             _ => cloud.list(kind, Query::Ids(&ids(kind))).await,
         }
     });
-    let mut seen = Observation::new(state, try_join_all(listings).await?.concat());
-    if let Some(vpc) = seen.resources.get(&Slot::Vpc) {
-        seen.dns_off = cloud.dns_off(&vpc.id).await?;
+    // Rules go with their group.
+    let mut by_id: BTreeMap<ResourceId, Vec<Resource>> = BTreeMap::new();
+    for resource in try_join_all(listings).await?.into_iter().flatten() {
+        let id =
+            if let Detail::Rule { group, .. } = &resource.detail { group } else { &resource.id };
+        by_id.entry(id.clone()).or_default().push(resource);
     }
-    Ok(seen)
+    let own = |held: &[(Kind, ResourceId)]| {
+        held.iter().filter_map(|(_, id)| by_id.get(id)).flatten().cloned().collect()
+    };
+    Ok(states.iter().zip(held).map(|(state, held)| Observation::new(state, own(held))).collect())
 }

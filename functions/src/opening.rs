@@ -7,6 +7,7 @@ use vpcward_model::{
     Error, Name, NetworkId, ZoneId,
     admission::{Admission, Applicant},
     record::{Action, Fence, Network},
+    watch::Reason,
 };
 
 use crate::{
@@ -25,6 +26,7 @@ pub(crate) struct Opened {
 impl Opened {
     /// The run holds the lease, and its Map states are to visit `zones`.
     pub(crate) fn accepted(network: &Network, fence: Fence, zones: &[ZoneId]) -> Self {
+        tracing::Span::current().record("id", network.id.as_str());
         let run = RunKey { network: network.id.clone(), fence };
         let message = format!("{} ({}) in {}", network.spec.name, network.id, network.region);
         Self { outcome: Outcome::Done, message, result: json!({ "run": run, "zones": zones }) }
@@ -45,6 +47,7 @@ pub(crate) async fn apply(
     action: Action,
     name: &Name,
     network_id: Option<NetworkId>,
+    reason: Option<Reason>,
 ) -> Flow<Application> {
     let execution =
         input.execution.as_ref().ok_or_else(|| Error::failed("this step needs an `execution`"))?;
@@ -54,12 +57,18 @@ pub(crate) async fn apply(
         action,
         started_at: execution.started_at,
         network_id,
+        reason,
     };
 
-    let seen = context.ledger.by_name(name).await?;
+    let seen = match &applicant.network_id {
+        // The tombstone's name may have passed to another network.
+        Some(id) if reason == Some(Reason::LateTwin) => context.ledger.by_id(id).await?,
+        _ => context.ledger.by_name(name).await?,
+    };
     let Some(Snapshot { state, .. }) = &seen else {
         return Ok(Application { applicant, seen, admission: Admission::Vacant });
     };
+    tracing::Span::current().record("id", state.network.id.as_str());
     match applicant.admit(state, context.is_held(state).await?)? {
         Admission::Wait => Err(Halt::wait(format!(
             "the `{}` that started at {} holds {name}: {}",

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use vpcward_model::{Error, NetworkId, RunId, ZoneId, record::Fence};
+use vpcward_model::{Error, NetworkId, RunId, ZoneId, outputs::SubnetIds, record::Fence};
 
 /// The state of the machine, as a step receives it.
 #[derive(Debug, Default, Deserialize)]
@@ -111,4 +111,11 @@ pub struct Report {
     /// What it hands to later states.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub(crate) result: Value,
+}
+
+impl Report {
+    /// The ids, if this is the report that says that the subnets are ready.
+    pub fn subnets(&self) -> Option<SubnetIds> {
+        SubnetIds::deserialize(&self.result).ok()
+    }
 }

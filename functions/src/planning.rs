@@ -1,12 +1,14 @@
 //! From a spec to a plan. This only reads, so `plan` and the first step of `up` both run it.
 
+use std::collections::BTreeSet;
+
 use futures::{future::try_join_all, try_join};
 use vpcward_cloud::{Cloud, CloudError, Query};
 use vpcward_model::{
     Error, Kind, LedgerId, NetworkId, ResourceId, Slot,
     blocker::check_removals,
     plan::{Named, Plan, Site},
-    record::{Network, Place, State},
+    record::{Attempt, Network, Place, State},
     resource::Resource,
     spec::Spec,
     tags,
@@ -62,7 +64,7 @@ impl Context {
             return Ok(());
         };
         let survey = Box::pin(cloud.survey(vpc)).await?;
-        self.refuse_lent(state, removals, &survey).await?;
+        self.refuse_lent(state, removals).await?;
         check_removals(state, &network.plan, removals, &survey)
     }
 }
@@ -110,6 +112,13 @@ async fn read_site(cloud: &Cloud, spec: &Spec, state: Option<&State>) -> Result<
     let mut site = Site { zones, vpc, resources, services, targets, ..Site::default() };
     read_vpc(cloud, spec, &named, &mut site).await?;
     read_file_systems(cloud, spec, &mut site).await?;
+    read_access(cloud, &mut site).await?;
+    for record in state.iter().flat_map(|state| state.slots.values()) {
+        let is_unrecorded =
+            |r: &Resource| !r.life.is_over() && record.maker(r).is_some_and(Attempt::is_open);
+        site.unrecorded
+            .extend(site.resources.iter().any(is_unrecorded).then(|| record.slot.clone()));
+    }
     site.resources.retain(|resource| state.is_none_or(|state| !state.has_made(resource)));
     Ok(site)
 }
@@ -151,15 +160,20 @@ async fn read_file_systems(cloud: &Cloud, spec: &Spec, site: &mut Site) -> Resul
         try_join_all(ids.clone().map(|id| cloud.file_system(id))),
         try_join_all(ids.map(|id| cloud.mount_targets(id))),
     )?;
-    let targets = targets.concat();
-    let groups =
-        targets.iter().filter_map(Resource::mount_target).flat_map(|target| &target.groups);
-    let groups: Vec<ResourceId> = groups.cloned().collect();
+    site.file_systems = file_systems.into_iter().flatten().collect();
+    site.resources.extend(targets.concat());
+    Ok(())
+}
+
+/// The groups of the endpoints and mount targets that were found, and their rules.
+async fn read_access(cloud: &Cloud, site: &mut Site) -> Result<(), CloudError> {
+    let targets = site.resources.iter().filter_map(Resource::mount_target).flat_map(|t| &t.groups);
+    let endpoints = site.resources.iter().filter_map(Resource::endpoint).flat_map(|e| &e.groups);
+    let groups = Vec::from_iter(targets.chain(endpoints).cloned().collect::<BTreeSet<_>>());
     let (rules, groups) = try_join!(
         cloud.list(Kind::Rule, Query::Groups(&groups)),
         cloud.list(Kind::SecurityGroup, Query::Ids(&groups)),
     )?;
-    site.file_systems = file_systems.into_iter().flatten().collect();
-    site.resources.extend([targets, rules, groups].concat());
+    site.resources.extend([rules, groups].concat());
     Ok(())
 }

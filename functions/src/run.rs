@@ -16,6 +16,7 @@ use crate::{
     Context,
     flow::{Flow, Halt},
     payload::{Input, RunKey},
+    trigger::focus_on,
 };
 
 /// How often one run goes back for work that came undone behind it.
@@ -39,10 +40,7 @@ impl<'a> Run<'a> {
     pub(crate) async fn load(context: &'a Context, input: &'a Input) -> Result<Self, Error> {
         let key = input.run_key()?;
         let (state, lease) = context.ledger.lease(&key.network, key.fence).await?;
-        let span = tracing::Span::current();
-        span.record("network", state.network.spec.name.as_str());
-        span.record("id", state.network.id.as_str());
-        span.record("run", state.run.id.as_str());
+        focus_on(&state);
         let cloud = context.aws.at(Some(&state.network.account), &state.network.region).await?;
         Ok(Self {
             context,

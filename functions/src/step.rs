@@ -4,10 +4,11 @@ use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tracing::{Instrument, field::Empty};
-use vpcward_model::{Error, ErrorKind};
+use vpcward_cloud::Class;
+use vpcward_model::{Error, ErrorKind, Slot, event::Event, record::Action};
 
 use crate::{
-    Context, Outcome, Report,
+    Context, Metric, Outcome, Report,
     flow::{Flow, Halt},
     opening::Opened,
     payload::Input,
@@ -31,6 +32,7 @@ pub enum Step {
     AllocateAddress,
     CreateSecurityGroups,
     AuthorizeRules,
+    AnnounceSubnets,
     CreateNatGateway,
     CreateRouteTables,
     AssociateSubnets,
@@ -63,6 +65,7 @@ pub enum Step {
     DeleteVpc,
     VerifyDown,
 
+    TakeTurn,
     Finish,
     RecordFailure,
 }
@@ -76,13 +79,36 @@ impl Step {
         let zone = state["zone"].as_str();
         let span = tracing::info_span!("step", step = %self, zone, network = Empty, id = Empty, run = Empty);
         let work = async {
-            let result = self.invoke_inner(context, &state).await;
+            let result = Box::pin(self.invoke_inner(context, &state)).await;
             if let Err(error) = &result {
-                tracing::warn!(error = error.kind.name(), "{error}");
+                tracing::warn!(
+                    error = error.kind.name(),
+                    slot = slot_in(&error.message),
+                    "{error}"
+                );
+                self.announce_refusal(context, &state, error).await;
             }
             result
         };
-        Box::pin(work).instrument(span).await
+        work.instrument(span).await
+    }
+
+    /// A run that ends in its first step never reaches `RecordFailure`.
+    async fn announce_refusal(self, context: &Context, state: &Value, error: &Error) {
+        let action = match self {
+            _ if error.kind == ErrorKind::Retryable => return,
+            Self::BeginUp => Action::Up,
+            Self::BeginDown => Action::Down,
+            _ => return,
+        };
+        let request = &state["request"];
+        // Nobody waits for a run that looked, and found itself uncalled for.
+        let is_a_look = request["repair"] == true
+            || request["reason"].as_str().is_some_and(|why| why != "released");
+        if !(is_a_look && error.kind == ErrorKind::Superseded) {
+            let run = state["execution"]["id"].as_str().map(Into::into);
+            context.announce(&Event::refusal(request, run, action, error.clone())).await;
+        }
     }
 
     async fn invoke_inner(self, context: &Context, state: &Value) -> Result<Value, Error> {
@@ -98,8 +124,11 @@ impl Step {
         let flow = match self {
             Self::Finish => return steps::finish::run(context, input).await,
             Self::RecordFailure => return steps::record_failure::run(context, input).await,
-            Self::BeginUp => steps::begin_up::run(context, input).await,
+            Self::BeginUp => Box::pin(steps::begin_up::run(context, input)).await,
             Self::BeginDown => steps::begin_down::run(context, input).await,
+            Self::AnnounceSubnets => {
+                steps::announce_subnets::run(&Run::load(context, input).await?).await
+            }
             _ => {
                 let run =
                     Run { since, accepted: accepted.into(), ..Run::load(context, input).await? };
@@ -118,6 +147,9 @@ impl Step {
             Err(Halt::Back(message)) => (Outcome::Back, message, 0, Value::Null),
             Err(Halt::Error(error)) => return Err(error),
             Err(Halt::Wait(wait)) => {
+                if wait.refusal == Some(Class::Throttled) {
+                    context.engine.measure(Metric::Throttles, 1);
+                }
                 let elapsed = context.now().duration_since(since);
                 let (patience, kind) = self.deadline();
                 if elapsed > patience {
@@ -133,7 +165,7 @@ impl Step {
                 (Outcome::Wait, wait.why, seconds, Value::Null)
             }
         };
-        tracing::info!(?outcome, seconds, "{message}");
+        tracing::info!(?outcome, seconds, slot = slot_in(&message), "{message}");
         Ok(json!(Report {
             name,
             zone: input.zone.clone(),
@@ -146,9 +178,10 @@ impl Step {
         }))
     }
 
-    /// The steps that work under a lease.
+    /// The steps that work under a lease, and return only a message.
     async fn work(self, run: &Run<'_>) -> Flow<String> {
         match self {
+            Self::TakeTurn => steps::take_turn::run(run).await,
             Self::CreateVpc => steps::create_vpc::run(run).await,
             Self::AssociateRanges => steps::associate_ranges::run(run).await,
             Self::CreateInternetGateway => steps::create_internet_gateway::run(run).await,
@@ -186,8 +219,12 @@ impl Step {
             Self::DeleteInternetGateway => steps::delete_internet_gateway::run(run).await,
             Self::DeleteVpc => steps::delete_vpc::run(run).await,
             Self::VerifyDown => steps::verify_down::run(run).await,
-            Self::BeginUp | Self::BeginDown | Self::Finish | Self::RecordFailure => {
-                Err(Error::failed(format!("{self} does not work under a lease")).into())
+            Self::BeginUp
+            | Self::BeginDown
+            | Self::AnnounceSubnets
+            | Self::Finish
+            | Self::RecordFailure => {
+                Err(Error::failed(format!("{self} returns more than a message")).into())
             }
         }
     }
@@ -196,7 +233,7 @@ impl Step {
     fn deadline(self) -> (SignedDuration, ErrorKind) {
         let (minutes, kind) = match self {
             // Behind another run, or a cluster that is being deleted.
-            Self::BeginUp | Self::BeginDown => (180, ErrorKind::Blocked),
+            Self::BeginUp | Self::BeginDown | Self::TakeTurn => (180, ErrorKind::Blocked),
             // Lambda alone may take 45 minutes to let go of an interface.
             Self::TerminateInstances
             | Self::DeleteLoadBalancers
@@ -220,4 +257,9 @@ impl Step {
         };
         (SignedDuration::from_mins(minutes), kind)
     }
+}
+
+/// The slot that a message is about. Such a message starts with it.
+fn slot_in(message: &str) -> Option<&str> {
+    message.split_once(": ").map(|(place, _)| place).filter(|place| place.parse::<Slot>().is_ok())
 }

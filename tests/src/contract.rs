@@ -21,6 +21,7 @@ pub async fn run(store: Arc<dyn Store>) {
     a_transaction_is_whole_or_nothing(&*store).await;
     a_query_returns_one_whole_partition_in_order(&*store).await;
     of_racing_writers_exactly_one_wins(&*store).await;
+    a_delete_needs_the_items_revision(&*store).await;
 
     let ledger = Ledger::new(Arc::clone(&store));
     assert_eq!(ledger.id().await.unwrap(), ledger.id().await.unwrap());
@@ -41,6 +42,14 @@ fn item(key: Key, revision: u64, body: Value) -> Item {
 
 fn put(key: Key, revision: u64) -> Write {
     Write::Put(item(key, revision, json!({})))
+}
+
+async fn a_delete_needs_the_items_revision(store: &dyn Store) {
+    let key = key("deleted", "a");
+    store.commit(&[put(key.clone(), 1)]).await.unwrap();
+    assert_eq!(store.commit(&[Write::Delete(key.clone(), 2)]).await, Err(StoreError::Conflict(0)));
+    store.commit(&[Write::Delete(key.clone(), 1)]).await.unwrap();
+    assert_eq!(store.get(&key).await, Ok(None));
 }
 
 async fn a_document_comes_back_as_it_went_in(store: &dyn Store) {

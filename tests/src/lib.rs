@@ -1,8 +1,10 @@
 //! What the scenarios and the tests on emulators share.
 #![allow(clippy::unwrap_used, clippy::missing_panics_doc, reason = "a panic is how a test fails")]
 
+mod bus;
 mod checks;
 pub mod contract;
+pub mod events;
 mod faulty_store;
 mod usage;
 mod world;

@@ -21,7 +21,10 @@ use vpcward_model::{
 };
 use vpcward_sim::{Call, Item, Kind, Settings, Simulator, StagedCluster, Staging};
 
-use crate::FaultyStore;
+use crate::{
+    FaultyStore,
+    bus::{Bus, Tap},
+};
 
 /// The region of whatever names none.
 pub const REGION: &str = "eu-west-1";
@@ -37,7 +40,8 @@ pub struct World {
     pub store: Arc<FaultyStore>,
     /// What the account held before any network was built, and must hold unchanged at the end.
     pub(crate) furniture: Vec<Item>,
-    runner: Runner,
+    pub(crate) bus: Arc<Bus>,
+    pub(crate) runner: Runner,
     reports: Arc<Mutex<Vec<Report>>>,
     _locks: TempDir,
 }
@@ -107,7 +111,17 @@ impl World {
             Locks::new(locks.path()),
             clock,
         );
-        Self { sim, store, furniture: Vec::new(), runner, reports: Arc::default(), _locks: locks }
+        let bus = Arc::<Bus>::default();
+        let runner = runner.through(|engine| Arc::new(Tap(engine, Arc::clone(&bus))));
+        Self {
+            sim,
+            store,
+            bus,
+            furniture: Vec::new(),
+            runner,
+            reports: Arc::default(),
+            _locks: locks,
+        }
     }
 
     /// What the steps work with.

@@ -13,6 +13,8 @@ pub enum Query<'a> {
     Ids(&'a [ResourceId]),
     /// Those that have a tag with this key and value.
     Tag(&'a str, &'a str),
+    /// Those that have a tag with this key.
+    TagKey(&'a str),
     /// Those in this VPC, or attached to it. Not for addresses, rules or mount targets.
     Vpc(&'a ResourceId),
     /// The rules of these security groups.
@@ -30,6 +32,7 @@ impl Query<'_> {
         Some(vec![match self {
             Self::Ids(ids) => filter(id_filter, ids.iter().map(ResourceId::as_str)),
             Self::Tag(key, value) => filter(&format!("tag:{key}"), [value]),
+            Self::TagKey(key) => filter("tag-key", [key]),
             Self::Vpc(vpc) => filter(vpc_filter, [vpc.as_str()]),
             Self::Groups(ids) => filter("group-id", ids.iter().map(ResourceId::as_str)),
             Self::All => return None,
@@ -40,7 +43,7 @@ impl Query<'_> {
     pub(crate) fn suits(self, kind: Kind) -> bool {
         match self {
             Self::Ids(_) => true,
-            Self::Tag(..) => kind.takes_tags(),
+            Self::Tag(..) | Self::TagKey(_) => kind.takes_tags(),
             Self::Vpc(_) => !matches!(kind, Kind::Address | Kind::Rule | Kind::MountTarget),
             Self::Groups(_) => kind == Kind::Rule,
             Self::All => kind != Kind::MountTarget,
@@ -51,6 +54,7 @@ impl Query<'_> {
         match self {
             Self::Ids(ids) => ids.contains(&resource.id),
             Self::Tag(key, value) => resource.tag(key) == Some(value),
+            Self::TagKey(key) => resource.tags.contains_key(key),
             Self::Vpc(vpc) => resource.vpc.as_ref() == Some(vpc),
             Self::Groups(ids) => {
                 matches!(&resource.detail, Detail::Rule { group, .. } if ids.contains(group))

@@ -8,7 +8,7 @@ use aws_sdk_dynamodb::{
     Client,
     error::{DisplayErrorContext, ProvideErrorMetadata, SdkError},
     operation::transact_write_items::TransactWriteItemsError,
-    types::{AttributeValue, ConditionCheck, Put, TransactWriteItem},
+    types::{AttributeValue, ConditionCheck, Delete, Put, TransactWriteItem},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -62,6 +62,12 @@ impl DynamoStore {
                 let check =
                     check.condition_expression(condition).set_expression_attribute_values(values);
                 action.condition_check(check.build().map_err(broken)?)
+            }
+            Write::Delete(..) => {
+                let delete = Delete::builder().table_name(&self.table).set_key(Some(key_of(key)));
+                let delete =
+                    delete.condition_expression(condition).set_expression_attribute_values(values);
+                action.delete(delete.build().map_err(broken)?)
             }
         };
         Ok(action.build())

@@ -8,10 +8,18 @@
 //! | `network#ID` | `lease` | Its last accepted run |
 //! | `network#ID` | `slot#SLOT` | One slot. Parallel branches never share an item |
 //! | `network#ID` | `entry#RESOURCE` | One line of its receipt |
+//! | `network#ID` | `watch` | Its clusters, its extension and its last known drift |
+//! | `roster` | a network's id | A network that events and the sweep still have to mind |
+//! | `releases` | a name | The last release event for it |
+//! | `pace#ACCOUNT#REGION` | `up` or `down` | Until when runs have spoken for EC2's token buckets |
+//! | `ledger` | `sweep` | Where the scheduled sweep goes on |
 //! | `runs#ID` | a fence number | One run, for the history |
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use vpcward_model::{Error, LedgerId, Name, NetworkId, ResourceId, Slot, record::Fence};
+use vpcward_model::{
+    Error, LedgerId, Name, NetworkId, ResourceId, Slot,
+    record::{Action, Fence, Network},
+};
 
 use crate::{Item, Key, Write};
 
@@ -21,6 +29,9 @@ const FORMAT: u32 = 1;
 pub(crate) const NAMES: &str = "names";
 pub(crate) const NETWORK: &str = "network";
 pub(crate) const LEASE: &str = "lease";
+pub(crate) const WATCH: &str = "watch";
+pub(crate) const ROSTER: &str = "roster";
+pub(crate) const RELEASES: &str = "releases";
 pub(crate) const SLOT: &str = "slot#";
 pub(crate) const ENTRY: &str = "entry#";
 
@@ -52,6 +63,29 @@ pub(crate) fn network(network: &NetworkId) -> Key {
 
 pub(crate) fn lease(network: &NetworkId) -> Key {
     Key { partition: partition(network), sort: LEASE.to_owned() }
+}
+
+pub(crate) fn watch(network: &NetworkId) -> Key {
+    Key { partition: partition(network), sort: WATCH.to_owned() }
+}
+
+pub(crate) fn listing(network: &NetworkId) -> Key {
+    Key { partition: ROSTER.to_owned(), sort: network.to_string() }
+}
+
+pub(crate) fn release(name: &Name) -> Key {
+    Key { partition: RELEASES.to_owned(), sort: name.to_string() }
+}
+
+pub(crate) fn pace(network: &Network, action: Action) -> Key {
+    Key {
+        partition: format!("pace#{}#{}", network.account, network.region),
+        sort: action.to_string(),
+    }
+}
+
+pub(crate) fn bookmark() -> Key {
+    Key { partition: "ledger".to_owned(), sort: "sweep".to_owned() }
 }
 
 pub(crate) fn slot(network: &NetworkId, slot: &Slot) -> Key {

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use vpcward_model::{
     Error, LedgerId, Name, NetworkId,
     record::{Fence, Network, Run, SlotRecord, State},
+    watch::{Listing, Reason, Watch},
 };
 
 use crate::{
@@ -37,13 +38,13 @@ impl Revisions {
 pub struct Snapshot {
     /// The records.
     pub state: State,
-    revisions: Revisions,
+    pub(crate) revisions: Revisions,
 }
 
 /// The record of every network that one stack or state folder manages.
 #[derive(Clone)]
 pub struct Ledger {
-    store: Arc<dyn Store>,
+    pub(crate) store: Arc<dyn Store>,
 }
 
 impl Ledger {
@@ -75,11 +76,12 @@ impl Ledger {
     pub async fn by_id(&self, id: &NetworkId) -> Result<Option<Snapshot>, Error> {
         let (mut network, mut run) = (None, None);
         let (mut slots, mut entries) = (BTreeMap::new(), Vec::new());
-        let mut revisions = Revisions::default();
+        let (mut revisions, mut watch) = (Revisions::default(), Watch::default());
         for item in self.store.query(&layout::partition(id)).await? {
             match item.key.sort.as_str() {
                 layout::NETWORK => network = Some(decode(&item)?),
                 layout::LEASE => run = Some(decode(&item)?),
+                layout::WATCH => watch = decode(&item)?,
                 sort if sort.starts_with(layout::SLOT) => {
                     let record: SlotRecord = decode(&item)?;
                     slots.insert(record.slot.clone(), record);
@@ -90,7 +92,8 @@ impl Ledger {
             }
             revisions.0.insert(item.key, item.revision);
         }
-        let state = network.zip(run).map(|(network, run)| State { network, run, slots, entries });
+        let state =
+            network.zip(run).map(|(network, run)| State { network, run, slots, entries, watch });
         Ok(state.map(|state| Snapshot { state, revisions }))
     }
 
@@ -132,7 +135,8 @@ impl Ledger {
     /// Gives `run` the lease of `network`, and stores both.
     ///
     /// `seen` is what [`Ledger::by_name`] returned for the name. If it is another network, the name
-    /// passes to this one. Nothing is written if the name or either lease has changed since.
+    /// passes to this one. Nothing is written if the name or either lease has changed since, or for
+    /// an unattended run if somebody has extended or held the network.
     pub async fn accept(
         &self,
         seen: Option<&Snapshot>,
@@ -148,12 +152,20 @@ impl Ledger {
             put(layout::run(&network.id, run.fence), 0, run)?,
         ];
         match seen.map(|seen| &seen.state.network.id) {
+            // A tombstone is revisited by its id, whoever has its name now.
+            _ if run.reason == Some(Reason::LateTwin) => {}
             Some(id) if *id == network.id => writes.push(revisions.check(name)),
             earlier => {
                 writes.push(revisions.put(name, &Pointer { network: network.id.clone() })?);
                 writes.extend(earlier.map(|id| revisions.check(layout::lease(id))));
             }
         }
+        if run.reason.is_some() {
+            writes.push(revisions.check(layout::watch(&network.id)));
+        }
+        let (revision, listed) = self.read::<Listing>(&layout::listing(&network.id)).await?;
+        let listing = Listing::new(network, listed.map(|old| old.resources).unwrap_or_default());
+        writes.push(put(layout::listing(&network.id), revision, &listing)?);
         Ok(self.store.commit(&writes).await?)
     }
 

@@ -8,6 +8,7 @@ mod layout;
 mod lease;
 mod ledger;
 mod store;
+mod watching;
 
 pub use dynamo::DynamoStore;
 pub use lease::Lease;

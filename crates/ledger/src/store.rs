@@ -33,6 +33,8 @@ pub enum Write {
     Put(Item),
     /// Changes nothing, but requires the item at this key to be at this revision.
     Check(Key, u64),
+    /// Removes the item at this key, if it is at this revision.
+    Delete(Key, u64),
 }
 
 impl Write {
@@ -40,7 +42,7 @@ impl Write {
     pub fn condition(&self) -> (&Key, u64) {
         match self {
             Self::Put(item) => (&item.key, item.revision.saturating_sub(1)),
-            Self::Check(key, revision) => (key, *revision),
+            Self::Check(key, revision) | Self::Delete(key, revision) => (key, *revision),
         }
     }
 }

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use vpcward_cloud::Aws;
-use vpcward_functions::{Clock, Context, Report, Step};
+use vpcward_functions::{Clock, Context, Engine, Report, Step};
 use vpcward_ledger::Ledger;
 use vpcward_model::{Error, RunId};
 use vpcward_statemachine::{self as asl, Execution, Failure, Tasks};
@@ -43,6 +43,13 @@ impl Runner {
     /// What the steps work with.
     pub fn context(&self) -> &Context {
         &self.context
+    }
+
+    /// Puts an engine around its own, which has no bus and keeps no metrics.
+    #[must_use]
+    pub fn through(mut self, wrap: impl FnOnce(Arc<dyn Engine>) -> Arc<dyn Engine>) -> Self {
+        self.context.engine = wrap(self.context.engine);
+        self
     }
 
     /// Runs one execution to its end. Dropping the future ends it where it stands, and the next

@@ -69,6 +69,10 @@ impl SqliteStore {
             if found.optional()?.unwrap_or(0) != expected.cast_signed() {
                 return Ok(Some(index));
             }
+            if let Write::Delete(..) = write {
+                let delete = "DELETE FROM items WHERE pk = ? AND sk = ?";
+                transaction.execute(delete, [&key.partition, &key.sort])?;
+            }
             if let Write::Put(Item { revision, format, body, .. }) = write {
                 let row = params![
                     key.partition,

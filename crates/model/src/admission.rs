@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use crate::{
     Error, NetworkId, RunId,
     record::{Action, Phase, Run, State},
+    watch::Reason,
 };
 
 /// A run that asks for the lease.
@@ -18,6 +19,8 @@ pub struct Applicant {
     pub started_at: Timestamp,
     /// The one life of the network that it is meant for, if it says.
     pub network_id: Option<NetworkId>,
+    /// Why it started with nobody asking by hand.
+    pub reason: Option<Reason>,
 }
 
 /// What an applicant is to do.
@@ -59,7 +62,7 @@ impl Applicant {
                 return Ok(Admission::Joined);
             }
         }
-        if self.started_before(last.started_at) || last.id == self.id {
+        if self.started_before(last.rank()) || last.id == self.id {
             return Err(Error::superseded(format!(
                 "this run started at {}, and a later `{}` of {name} has been accepted since; \
                  nothing was changed",
@@ -89,6 +92,8 @@ impl Applicant {
 
     /// The record of this run as the successor of `last`.
     pub fn accepted(&self, last: Option<&Run>, now: Timestamp) -> Run {
-        Run::after(last, self.id.clone(), self.action, self.started_at, now)
+        let run = Run::after(last, self.id.clone(), self.action, self.started_at, now);
+        let ranks_at = last.filter(|_| self.reason == Some(Reason::Repair)).map(Run::rank);
+        Run { reason: self.reason, ranks_at, ..run }
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
-    Kind, ResourceId, Slot, listing,
+    Kind, ResourceId, Slot, ZoneId, listing,
     plan::{self, Subnet, Table},
     record::State,
     resource::{DnsAttribute, Endpoint, Life, Resource},
@@ -101,7 +101,9 @@ pub fn inspect(state: &State, seen: &Observation) -> Vec<Finding> {
     }
     plan.own_subnets().for_each(|subnet| inspection.subnet(subnet));
     plan.tables().iter().for_each(|table| inspection.table(table));
-    inspection.regional_gateway();
+    for (gateway, addresses) in plan.nat_gateways() {
+        inspection.nat_gateway(&gateway, &addresses);
+    }
     plan.endpoints.iter().for_each(|endpoint| inspection.endpoint(endpoint));
     for (group, rule) in open_egress(state, &seen.rules) {
         inspection.note(&group, "EgressOpen", format!("{} lets everything out", rule.id));
@@ -239,14 +241,13 @@ impl Inspection<'_> {
         }
     }
 
-    fn regional_gateway(&mut self) {
-        let slot = Slot::regional_gateway();
-        let found = self.seen.resources.get(&slot).filter(|found| found.life == Life::Live);
+    fn nat_gateway(&mut self, slot: &Slot, addresses: &BTreeMap<ZoneId, Slot>) {
+        let found = self.seen.resources.get(slot).filter(|found| found.life == Life::Live);
         let Some(gateway) = found.and_then(Resource::nat_gateway) else { return };
-        for zone in &self.state.network.plan.regional {
-            let address = self.state.resource(&Slot::regional_address(zone));
-            if !address.and_then(|id| gateway.address(id)).is_some_and(|link| link.is_settled) {
-                self.note(&slot, "AddressMissing", format!("it has no address in {zone}"));
+        for (zone, address) in addresses {
+            let link = self.state.resource(address).and_then(|id| gateway.address(id));
+            if !link.is_some_and(|link| link.is_settled) {
+                self.note(slot, "AddressMissing", format!("it lacks its address in {zone}"));
             }
         }
     }

@@ -9,11 +9,13 @@ pub mod conditions;
 pub mod cost;
 pub mod diff;
 mod error;
+pub mod event;
 pub mod export;
 mod ids;
 pub mod import;
 pub mod inspect;
 pub mod outputs;
+pub mod pace;
 pub mod plan;
 pub mod quota;
 pub mod rebuild;
@@ -26,6 +28,7 @@ pub mod spec;
 pub mod survey;
 pub mod tags;
 pub mod timing;
+pub mod watch;
 
 pub use error::{Error, ErrorKind, listing};
 pub use ids::{

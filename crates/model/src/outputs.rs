@@ -9,7 +9,7 @@ use crate::{
     Account, GroupName, Name, NetworkId, Region, ResourceId, ServiceName, Slot, SubnetName, ZoneId,
     inspect::Observation,
     plan::{Mount, Subnet},
-    record::Network,
+    record::{Network, State},
     resource::Detail,
     spec::Role,
 };
@@ -148,6 +148,41 @@ impl Outputs {
             mount_targets: plan.mounts.iter().map(mount).collect::<Option<_>>()?,
             nat_gateways,
             subnets,
+        })
+    }
+}
+
+/// What it takes to start on a cluster's control plane, which needs no NAT gateway.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+pub struct SubnetIds {
+    pub name: Name,
+    pub network_id: NetworkId,
+    pub vpc_id: ResourceId,
+    pub public_subnet_ids: Vec<ResourceId>,
+    pub private_subnet_ids: Vec<ResourceId>,
+    pub pod_subnet_ids: Vec<ResourceId>,
+    pub security_group_ids: BTreeMap<GroupName, ResourceId>,
+}
+
+impl SubnetIds {
+    /// `None` until all of them have been made.
+    pub fn of(state: &State) -> Option<Self> {
+        let (network, id) = (&state.network, |slot: Slot| state.resource(&slot).cloned());
+        let ids = |role: Role| {
+            let subnets = network.plan.subnets.iter().filter(|subnet| subnet.role == role);
+            subnets.map(|subnet| id(subnet.slot())).collect::<Option<_>>()
+        };
+        let groups = network.plan.groups.iter().map(|g| Some((g.name.clone(), id(g.slot())?)));
+        Some(Self {
+            name: network.spec.name.clone(),
+            network_id: network.id.clone(),
+            vpc_id: id(Slot::Vpc)?,
+            public_subnet_ids: ids(Role::Public)?,
+            private_subnet_ids: ids(Role::Private)?,
+            pod_subnet_ids: ids(Role::Pod)?,
+            security_group_ids: groups.collect::<Option<_>>()?,
         })
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     plan::{Gateway, Mount, Plan, Site, mount_group},
     record::{Attempt, AttemptState, Network, Place, SlotRecord},
     resource::{Blueprint, Detail, Resource},
-    spec::{Cidr, NatMode, Role, Spec, SubnetSpec},
+    spec::{AddressPolicy, Cidr, NatMode, Role, Spec, SubnetSpec},
     tags,
 };
 
@@ -189,12 +189,16 @@ fn spec(name: Name, place: &Place, found: &BTreeMap<Slot, &Resource>) -> Result<
             1 => NatMode::Single,
             _ => NatMode::PerZone,
         });
+    let is_marked = |key: &str| found.values().any(|resource| resource.tags.contains_key(key));
+    spec.protect = is_marked(tags::PROTECT);
+    if is_marked(tags::RETAIN) {
+        spec.teardown.addresses = AddressPolicy::Retain;
+    }
     let mut clusters = Vec::new();
     for (slot, resource) in found {
         match (slot, &resource.detail) {
             (_, Detail::Vpc { cidr }) => {
                 spec.cidr = Some(Cidr::try_from(*cidr).map_err(Error::invalid)?);
-                spec.protect = resource.tags.contains_key(tags::PROTECT);
             }
             (Slot::Subnet(name), Detail::Subnet(subnet)) => {
                 let has = |role: &Role| resource.tags.contains_key(tags::role_key(*role));

@@ -1,14 +1,17 @@
 //! The input of the two state machines.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
     Error, Name, NetworkId, Slot,
+    record::Network,
     spec::{Spec, decode},
+    watch::Reason,
 };
 
-/// The input of `up`: a spec, with two more keys beside the spec's own.
+/// The input of `up`: a spec, with a few more keys beside the spec's own.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct UpRequest {
     /// The network to reach.
@@ -29,6 +32,12 @@ pub struct Limits {
     /// The slots that the run may empty.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allow_remove: Vec<Slot>,
+    /// When the event that asks for the run was sent. What was asked for since takes precedence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requested_at: Option<Timestamp>,
+    /// Confines the run to the spec that the network has already.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub repair: bool,
 }
 
 impl UpRequest {
@@ -37,8 +46,9 @@ impl UpRequest {
         let limits = decode(json)?;
         let mut spec = json.clone();
         if let Some(keys) = spec.as_object_mut() {
-            keys.remove("networkId");
-            keys.remove("allowRemove");
+            keys.retain(|key, _| {
+                !["networkId", "allowRemove", "requestedAt", "repair"].contains(&&**key)
+            });
         }
         let spec = Spec::from_json(&spec)?;
         Ok(Self { spec, limits })
@@ -57,9 +67,18 @@ pub struct DownRequest {
     /// Accepted so that both machines take the same keys. `down` empties every slot.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allow_remove: Vec<Slot>,
+    /// Why nobody's hand started the run. It does nothing unless it finds that still so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
 }
 
 impl DownRequest {
+    /// For one life of a network.
+    pub fn of(network: &Network, reason: Option<Reason>) -> Self {
+        let (name, network_id) = (network.spec.name.clone(), Some(network.id.clone()));
+        Self { name, network_id, allow_remove: Vec::new(), reason }
+    }
+
     /// Reads and checks an execution's input.
     pub fn from_json(json: &Value) -> Result<Self, Error> {
         decode(json)

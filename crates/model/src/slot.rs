@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use ipnet::Ipv4Net;
 use serde::{Deserialize, Serialize};
 
-use crate::{GroupName, ResourceId, ServiceName, SubnetName, ZoneId};
+use crate::{GroupName, ResourceId, ServiceName, SubnetName, ZoneId, spec::Destination};
 
 /// A kind of resource that vpcward creates, in an order in which they can be deleted.
 #[derive(
@@ -100,6 +100,8 @@ pub enum Slot {
     PrivateRouteTable(SubnetName),
     /// `route-table/public`: the table of all public subnets.
     PublicRouteTable,
+    /// `route/public/10.30.0.0/16`: one route of a table. It holds no resource, and names a removal.
+    Route(String),
     /// `egress-only-gateway`
     EgressGateway,
     /// `range/100.64.0.0/16`: the tie of a secondary range to the VPC.
@@ -126,6 +128,12 @@ impl Slot {
         Self::Address(format!("{REGIONAL}-{zone}").as_str().into())
     }
 
+    /// The name of the route to `destination` in the table of this slot.
+    pub(crate) fn route(table: &Self, destination: &Destination) -> Self {
+        let name = if let Self::PrivateRouteTable(name) = table { name.as_str() } else { "public" };
+        Self::Route(format!("{name}/{destination}"))
+    }
+
     /// The branch of a run that tends it, if it is a NAT gateway's or an address's.
     pub fn branch(&self) -> Option<ZoneId> {
         match self {
@@ -148,7 +156,9 @@ impl Slot {
             Self::NatGateway(_) => Kind::NatGateway,
             Self::Address(_) => Kind::Address,
             Self::Subnet(_) => Kind::Subnet,
-            Self::PrivateRouteTable(_) | Self::PublicRouteTable => Kind::RouteTable,
+            Self::PrivateRouteTable(_) | Self::PublicRouteTable | Self::Route(_) => {
+                Kind::RouteTable
+            }
             Self::InternetGateway => Kind::InternetGateway,
             Self::Vpc => Kind::Vpc,
         }
@@ -160,6 +170,7 @@ impl fmt::Display for Slot {
         f.pad(&match self {
             Self::MountTarget(file_system, zone) => format!("mount-target/{file_system}/{zone}"),
             Self::Endpoint(service) => format!("endpoint/{service}"),
+            Self::Route(route) => format!("route/{route}"),
             Self::Rule(rule) => format!("rule/{rule}"),
             Self::SecurityGroup(name) => format!("security-group/{name}"),
             Self::EgressGateway => "egress-only-gateway".to_owned(),
@@ -182,9 +193,9 @@ impl FromStr for Slot {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const ALLOWED: &str =
             "expected a slot as `vpcward plan` shows it, such as subnet/NAME or nat/ZONE-ID";
-        let is_rule = |text: &str| {
+        let has_parts = |text: &str, parts: usize| {
             text.len() <= 250
-                && text.split('/').count() >= 4
+                && text.split('/').count() >= parts
                 && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c))
         };
         // Zone ids are held to the same alphabet as names, since slots come in from users and tags.
@@ -195,7 +206,8 @@ impl FromStr for Slot {
             None if text == "egress-only-gateway" => Self::EgressGateway,
             Some(("range", "ipv6")) => Self::Ipv6Range,
             Some(("range", range)) => Self::Range(range.parse().map_err(|_| ALLOWED)?),
-            Some(("rule", rule)) if is_rule(rule) => Self::Rule(rule.to_owned()),
+            Some(("route", route)) if has_parts(route, 2) => Self::Route(route.to_owned()),
+            Some(("rule", rule)) if has_parts(rule, 4) => Self::Rule(rule.to_owned()),
             Some(("security-group", name)) => {
                 Self::SecurityGroup(name.parse().map_err(|_| ALLOWED)?)
             }

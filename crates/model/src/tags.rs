@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::{AttemptId, Slot, record::Network, spec::Role};
+use crate::{
+    AttemptId, Kind, Slot,
+    record::Network,
+    spec::{AddressPolicy, Role},
+};
 
 /// Tags by key.
 pub type Tags = BTreeMap<String, String>;
@@ -20,7 +24,12 @@ pub const SLOT: &str = "vpcward:slot";
 /// The attempt that made the resource.
 pub const ATTEMPT: &str = "vpcward:attempt";
 
-/// On the VPC of a protected network, so that the protection survives the loss of the ledger.
+/// On the VPC CNI's interfaces: the instance that made them.
+pub const CNI_INSTANCE: &str = "node.k8s.amazonaws.com/instance_id";
+
+/// On addresses that are to be retained, so that this survives the loss of the ledger.
+pub(crate) const RETAIN: &str = "vpcward:retain";
+/// Likewise on the VPC of a protected network, or on all its resources if the VPC is borrowed.
 pub(crate) const PROTECT: &str = "vpcward:protect";
 
 /// Followed by a cluster's name.
@@ -59,7 +68,10 @@ pub fn wanted(network: &Network, slot: &Slot, attempt: &AttemptId) -> Tags {
         // Never `owned`, which would invite the cluster's controllers to delete the subnet.
         tags.insert(format!("{CLUSTER_PREFIX}{}", spec.cluster()), "shared".to_owned());
     }
-    if spec.protect && *slot == Slot::Vpc {
+    if spec.teardown.addresses == AddressPolicy::Retain && slot.kind() == Kind::Address {
+        tags.insert(RETAIN.to_owned(), "true".to_owned());
+    }
+    if spec.protect && (*slot == Slot::Vpc || network.plan.borrows_vpc()) {
         tags.insert(PROTECT.to_owned(), "true".to_owned());
     }
     tags.extend(spec.tags.clone());

@@ -36,6 +36,15 @@ async fn add(run: &Run<'_>, planned: &Rule, listed: &[Resource]) -> Flow<()> {
     let permission =
         run.state.permission(&planned.permission).ok_or_else(|| Halt::lacking(&slot))?;
     let mut filling = run.slot(slot.clone());
+    let is_edited = |rule: &Resource| filling.holds(rule) && rule.permission() != Some(&permission);
+    if let Some(rule) = listed.iter().find(|rule| is_edited(rule))
+        && let Some(attempt) = filling.record.current.take()
+    {
+        // It keeps its id, but is a twin now: a new rule takes its place, and then it is pruned.
+        filling.record.doom(&attempt, run.now());
+        run.lease.put_slot(&filling.record).await?;
+        return Err(Halt::wait(format!("{} has been edited, and is replaced", rule.id)).at(slot));
+    }
     match listed.iter().find(|rule| rule.permission() == Some(&permission)) {
         // AWS's own, or somebody else's. It serves as well, and stays theirs.
         Some(rule) if !run.state.has_made(rule) => Ok(()),

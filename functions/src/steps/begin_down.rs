@@ -3,28 +3,31 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use serde_json::json;
+use vpcward_cloud::Cloud;
 use vpcward_model::{
-    Slot, ZoneId,
+    Error, Slot, ZoneId,
     admission::Admission,
     blocker::judge,
     receipt::Receipt,
-    record::{Action, Phase, State},
+    record::{Action, Network, Phase, State},
     request::DownRequest,
+    watch::{Reason, Tenancy},
 };
 
 use crate::{
     Context, Outcome,
-    flow::Flow,
+    flow::{Flow, Halt},
     opening::{Application, Opened, apply},
     payload::Input,
     protocol::require_vacant,
 };
 
 pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
-    let DownRequest { name, network_id, .. } = DownRequest::from_json(&input.request)?;
+    let DownRequest { name, network_id, reason, .. } = DownRequest::from_json(&input.request)?;
     let Application { applicant, seen, admission } =
-        apply(context, input, Action::Down, &name, network_id).await?;
+        apply(context, input, Action::Down, &name, network_id, reason).await?;
 
     let state = match (seen.as_ref().map(|seen| &seen.state), admission) {
         (Some(state), Admission::Take) => state,
@@ -43,19 +46,53 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
             ));
         }
     };
-    state.network.check_unprotected()?;
     let cloud = context.reach(&state.network).await?;
+    let requested_at = match reason {
+        Some(reason) => confirm(context, &cloud, state, reason).await?,
+        None => applicant.started_at,
+    };
+    state.network.check_unprotected()?;
     if let Some(vpc) = state.resource(&Slot::Vpc).filter(|_| state.network.phase != Phase::Deleted)
     {
         let survey = cloud.survey(vpc).await?;
-        context.refuse_lent(state, &Vec::from_iter(state.slots.keys().cloned()), &survey).await?;
+        context.refuse_lent(state, &Vec::from_iter(state.slots.keys().cloned())).await?;
         require_vacant(state, &judge(state, &survey))?;
     }
 
     let run = applicant.accepted(Some(&state.run), context.now());
-    let network = state.network.condemned(run.fence);
+    let network = Network { requested_at, ..state.network.condemned(run.fence) };
     context.ledger.accept(seen.as_ref(), &network, &run).await?;
     Ok(Opened::accepted(&network, run.fence, &zones(state)))
+}
+
+/// Goes on only if the reason for an unattended run holds now, and says when it was asked for.
+async fn confirm(
+    context: &Context,
+    cloud: &Cloud,
+    state: &State,
+    reason: Reason,
+) -> Flow<Timestamp> {
+    let (network, now) = (&state.network, context.now());
+    let stays =
+        |why: &str| Err(Error::superseded(format!("{} stays: {why}", network.spec.name)).into());
+    match reason {
+        Reason::Released => match context.ledger.release(&network.spec.name).await? {
+            Some(release) if release.applies_to(network) => return Ok(release.at),
+            _ if network.phase == Phase::Deleted => {}
+            _ => return stays("it has been asked for since it was released"),
+        },
+        _ if network.phase == Phase::Deleted => {}
+        Reason::Expired if state.expiry().is_some_and(|expiry| expiry <= now) => {}
+        Reason::ClusterDeleted => match state.tenancy(&cloud.all_clusters().await?, now) {
+            Tenancy::Wanted(why) => return stays(&why),
+            Tenancy::Leaving(name) => {
+                return Err(Halt::wait(format!("waiting for the cluster {name:?} to go")));
+            }
+            Tenancy::Over => {}
+        },
+        Reason::Expired | Reason::LateTwin | Reason::Repair => return stays("it is not due"),
+    }
+    Ok(network.requested_at)
 }
 
 fn over(message: String, receipt: Receipt) -> Opened {

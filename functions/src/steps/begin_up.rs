@@ -1,11 +1,14 @@
 //! Validates the spec, plans the network and takes its lease.
 
+use jiff::Timestamp;
 use vpcward_model::{
     Error,
     admission::Admission,
     listing,
     record::{Action, Network, State},
-    request::UpRequest,
+    request::{Limits, UpRequest},
+    spec::Spec,
+    watch::Reason,
 };
 
 use crate::{
@@ -17,39 +20,80 @@ use crate::{
 
 pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
     let UpRequest { spec, limits } = UpRequest::from_json(&input.request)?;
+    let reason = limits.repair.then_some(Reason::Repair);
     let Application { applicant, seen, admission } =
-        apply(context, input, Action::Up, &spec.name, limits.network_id).await?;
+        apply(context, input, Action::Up, &spec.name, limits.network_id.clone(), reason).await?;
+    let state = seen.as_ref().map(|seen| &seen.state);
+    if let (Some(State { network, run, .. }), Admission::Holder) = (state, &admission) {
+        return Ok(Opened::accepted(network, run.fence, &network.plan.branches()));
+    }
+    refuse_outdated(state, &spec, &limits)?;
+    let requested_at =
+        limits.requested_at.map_or(applicant.started_at, |at| at.min(applicant.started_at));
 
-    let (network, last) = match (seen.as_ref().map(|seen| &seen.state), admission) {
-        (Some(State { network, run, .. }), Admission::Holder) => {
-            return Ok(Opened::accepted(network, run.fence, &network.plan.branches()));
+    let standing = state.filter(|_| admission == Admission::Take);
+    let network = if let Some(state) = standing {
+        update(context, state, spec, &limits, requested_at).await?
+    } else {
+        let network = context.propose(spec, None).await?.network;
+        if let Some(id) = &limits.network_id {
+            let message =
+                format!("the ledger has no network {id}; leave `networkId` out to build a new one");
+            return Err(Error::superseded(message).into());
         }
-        (Some(state), Admission::Take) => {
-            let proposal = context.propose(spec, Some(state)).await?;
-            if !proposal.removals.iter().all(|slot| limits.allow_remove.contains(slot)) {
-                return Err(Error::blocked(format!(
-                    "this spec would remove {}; nothing was changed. To go ahead, confirm it in the \
-                     CLI or list every one of these slots in `allowRemove`",
-                    listing(&proposal.removals)
-                ))
-                .into());
-            }
-            context.check_removals(state, &proposal).await?;
-            (proposal.network, Some(&state.run))
-        }
-        _ => {
-            let network = context.propose(spec, None).await?.network;
-            if let Some(id) = &applicant.network_id {
-                return Err(Error::superseded(format!(
-                    "the ledger has no network {id}; leave `networkId` out to build a new one"
-                ))
-                .into());
-            }
-            let ledger = context.ledger.id().await?;
-            (Network { ledger, created_at: applicant.started_at, ..network }, None)
-        }
+        let (ledger, created_at) = (context.ledger.id().await?, applicant.started_at);
+        Network { ledger, created_at, requested_at, ..network }
     };
-    let run = applicant.accepted(last, context.now());
+    let run = applicant.accepted(standing.map(|state| &state.run), context.now());
     context.ledger.accept(seen.as_ref(), &network, &run).await?;
     Ok(Opened::accepted(&network, run.fence, &network.plan.branches()))
+}
+
+/// A late event or a repair must not undo what has been asked for since.
+fn refuse_outdated(state: Option<&State>, spec: &Spec, limits: &Limits) -> Result<(), Error> {
+    let name = &spec.name;
+    if limits.repair && !state.is_some_and(|s| s.should_be_ready() && s.network.spec == *spec) {
+        return Err(Error::superseded(format!("{name} has changed since this repair was ordered")));
+    }
+    match (limits.requested_at, state.map(|state| state.network.requested_at)) {
+        (Some(own), Some(last)) if own.as_second() < last.as_second() => {
+            Err(Error::superseded(format!(
+                "this request is of {own}, and {name} has had a later one, of {last:.0}; nothing was changed"
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+async fn update(
+    context: &Context,
+    state: &State,
+    spec: Spec,
+    limits: &Limits,
+    requested_at: Timestamp,
+) -> Flow<Network> {
+    let proposal = context.propose(spec, Some(state)).await?;
+    if !proposal.removals.iter().all(|slot| limits.allow_remove.contains(slot)) {
+        return Err(Error::blocked(format!(
+            "this spec would remove {}; nothing was changed. To go ahead, confirm it in the CLI or \
+             list every one of these slots in `allowRemove`",
+            listing(&proposal.removals)
+        ))
+        .into());
+    }
+    context.check_removals(state, &proposal).await?;
+    if limits.repair {
+        return Ok(proposal.network);
+    }
+    let network = Network { requested_at, ..proposal.network };
+    // A cluster that lives now takes the network with it. One that has gone before does not.
+    if network.spec.teardown.with_cluster {
+        let clusters = proposal.cloud.all_clusters().await?;
+        let look = |stored: &State| {
+            Ok(State { network: network.clone(), ..stored.clone() }
+                .after_look(&clusters, context.now()))
+        };
+        context.ledger.watch(&network.id, look).await?;
+    }
+    Ok(network)
 }

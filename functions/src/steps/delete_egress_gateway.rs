@@ -2,8 +2,8 @@
 
 use vpcward_model::Kind;
 
-use crate::{flow::Flow, run::Run};
+use crate::{flow::Flow, protocol::Until, run::Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
-    run.delete_ours(Kind::EgressGateway, |_| false).await
+    run.empty(run.records(Kind::EgressGateway), Until::Accepted).await
 }

@@ -1,8 +1,9 @@
-//! Records that the run succeeded, gives the lease up, and returns the execution's output.
+//! Records that the run succeeded, gives the lease up, says so, and returns the execution's output.
 
 use serde_json::{Value, json};
 use vpcward_model::{
     Error,
+    event::News,
     receipt::Receipt,
     record::{Action, State},
 };
@@ -16,20 +17,25 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Result<Value, Error
     if let Some(own) = own.filter(|own| own.ended_at.is_some() && own.error.is_none())
         && let Some(seen) = context.ledger.by_id(&key.network).await?
     {
-        return output(own.action, &seen.state);
+        return conclude(context, &State { run: own, ..seen.state }).await;
     }
     let Run { mut state, lease, .. } = Run::load(context, input).await?;
     state.succeed(context.now());
-    let output = output(state.run.action, &state)?;
+    context.ledger.enlist(&state).await?;
     lease.end(&state.network, &state.run).await?;
     tracing::info!("{} is {}", state.network.spec.name, state.network.phase);
-    Ok(output)
+    conclude(context, &state).await
 }
 
-fn output(action: Action, state: &State) -> Result<Value, Error> {
-    match (action, &state.network.outputs) {
-        (Action::Up, Some(outputs)) => Ok(json!(outputs)),
-        (Action::Up, None) => Err(Error::superseded("the network is being torn down")),
-        _ => Ok(json!(Receipt::of(state).abridged())),
-    }
+async fn conclude(context: &Context, state: &State) -> Result<Value, Error> {
+    let (output, news) = match (state.run.action, state.network.outputs.clone()) {
+        (Action::Up, Some(outputs)) => (json!(outputs), News::Ready { outputs: Box::new(outputs) }),
+        (Action::Up, None) => return Err(Error::superseded("the network is being torn down")),
+        _ => {
+            let receipt = Receipt::of(state).abridged();
+            (json!(receipt), News::Deleted { receipt })
+        }
+    };
+    context.announce_end(state, news).await;
+    Ok(output)
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod add_routes;
 pub(crate) mod allocate_address;
+pub(crate) mod announce_subnets;
 pub(crate) mod associate_ranges;
 pub(crate) mod associate_subnets;
 pub(crate) mod authorize_rules;
@@ -37,6 +38,7 @@ pub(crate) mod release_address;
 pub(crate) mod release_unused_addresses;
 pub(crate) mod revoke_rules;
 pub(crate) mod settle_intents;
+pub(crate) mod take_turn;
 pub(crate) mod terminate_instances;
 pub(crate) mod trim;
 pub(crate) mod verify_down;

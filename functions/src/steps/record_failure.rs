@@ -1,7 +1,7 @@
 //! Records why the run failed, gives the lease up, and words the error for the Fail state.
 
 use serde_json::{Value, json};
-use vpcward_model::{Error, ErrorKind};
+use vpcward_model::{Error, ErrorKind, event::News};
 
 use crate::{
     Context,
@@ -25,7 +25,12 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Result<Value, Error
     let record = async {
         let Run { mut state, lease, .. } = Run::load(context, input).await?;
         state.fail(error.clone(), context.now());
-        lease.end(&state.network, &state.run).await
+        context.ledger.enlist(&state).await?;
+        lease.end(&state.network, &state.run).await?;
+        context
+            .announce_end(&state, News::Stopped { action: state.run.action, error: error.clone() })
+            .await;
+        Ok::<_, Error>(())
     };
     match record.await {
         // The ledger is another run's to write now, or an earlier try has written it.

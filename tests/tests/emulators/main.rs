@@ -9,4 +9,5 @@ mod moto_interpreter;
 mod permissions;
 mod support;
 mod template;
+mod unattended;
 mod upgrade;

@@ -16,7 +16,10 @@ use vpcward_statemachine::{DOWN, Execution, Failure, Machine, Tasks, UP};
 
 use crate::{
     support::{
-        emulator::HOME_REGION, programs::source, stack::Stack, steps::Steps,
+        emulator::{HOME_REGION, setting},
+        programs::source,
+        stack::Stack,
+        steps::Steps,
         truth::leave_two_addresses,
     },
     template::{functions, step_of},
@@ -52,17 +55,53 @@ async fn each_role_allows_what_its_step_calls_over_a_networks_life() {
 
 #[test]
 fn the_target_role_allows_all_that_the_steps_roles_do_and_what_plan_reads() {
-    let is_the_stacks_own = |action: &String| {
-        let services =
-            ["logs:", "dynamodb:", "states:", "sts:", "events:", "sqs:", "lambda:Invoke"];
-        services.iter().any(|service| action.starts_with(service))
-    };
     let mut expected: BTreeSet<_> = granted().into_values().flatten().collect();
     expected.extend(actions_named_in(&source("crates/cloud/src")));
     expected.retain(|action| !is_the_stacks_own(action));
     let mut allowed = actions_named_in(&source("infra/target-role.yaml"));
     allowed.retain(|action| !is_the_stacks_own(action) && !action.starts_with("aws:"));
     assert_eq!(allowed.symmetric_difference(&expected).collect::<Vec<_>>(), [] as [&String; 0]);
+}
+
+/// A managed policy is a set of listings that one function of the code makes together, so it is held
+/// to account as a whole: each of its actions is called by some holder, and each holder
+/// calls at least half of them.
+#[test]
+#[ignore = "tests/run runs this once the scenarios have recorded their calls"]
+fn over_all_scenarios_no_role_lacks_an_action_and_none_has_one_to_spare() {
+    let recorded = fs::read_to_string(setting("VPCWARD_USAGE")).unwrap();
+    let pairs = recorded.lines().map(|line| line.split_once(' ').unwrap());
+    let used: BTreeSet<_> = pairs.filter(|(_, action)| !is_the_stacks_own(action)).collect();
+    let mut grants = grants();
+    grants.retain(|grant| !is_the_stacks_own(&grant.action) && !grant.is_implied);
+
+    let is_granted = |(step, action): &&(&str, &str)| {
+        grants.iter().any(|g| g.step == *step && g.action == *action)
+    };
+    let missing = used.iter().filter(|pair| !is_granted(pair));
+    let mut faults: BTreeSet<_> =
+        missing.map(|(step, action)| format!("{step} lacks {action}")).collect();
+    let is_used = |grant: &Grant| used.contains(&(&grant.step, &grant.action));
+    for grant @ Grant { step, action, policy, .. } in &grants {
+        let mut fellows = grants.iter().filter(|other| other.policy == *policy && is_used(other));
+        match policy {
+            None if !is_used(grant) => faults.insert(format!("{step} never calls {action}")),
+            Some(policy) if !fellows.clone().any(|other| other.action == *action) => {
+                faults.insert(format!("no holder of {policy} calls {action}"))
+            }
+            Some(policy) => {
+                let held = grants
+                    .iter()
+                    .filter(|other| other.step == *step && other.policy == grant.policy)
+                    .count();
+                let called = fellows.by_ref().filter(|other| other.step == *step).count();
+                2 * called < held
+                    && faults.insert(format!("{step} calls {called} of the {held} in {policy}"))
+            }
+            None => false,
+        };
+    }
+    assert_eq!(faults, BTreeSet::new());
 }
 
 /// A failed `up`, a good one, one that changes tags and removes gateways, and a `down` that has a
@@ -118,26 +157,57 @@ impl Tasks for Steps {
 
 /// The actions in the deployed role of each step, managed policies included.
 fn granted() -> BTreeMap<String, BTreeSet<String>> {
+    let mut granted: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for Grant { step, action, .. } in grants() {
+        granted.entry(step).or_default().insert(action);
+    }
+    granted
+}
+
+struct Grant {
+    step: String,
+    action: String,
+    /// The managed policy that it comes by, if it is not the role's own.
+    policy: Option<String>,
+    is_implied: bool,
+}
+
+fn grants() -> Vec<Grant> {
     let stack = Stack::shared();
     let iam = stack.aws(&["iam", "get-account-authorization-details"]);
     let find = |list: &str, arn: &Value| {
         items(&iam[list]).iter().find(|item| item["Arn"] == *arn).unwrap()
     };
 
-    let mut granted = BTreeMap::new();
+    let mut grants = Vec::new();
     for function in functions(stack) {
         let role = find("RoleDetailList", &function["Role"]);
-        let inline = items(&role["RolePolicyList"]).iter().map(|policy| &policy["PolicyDocument"]);
-        let managed = items(&role["AttachedManagedPolicies"]).iter();
-        let managed = managed.map(|policy| {
-            &find("Policies", &policy["PolicyArn"])["PolicyVersionList"][0]["Document"]
+        let inline =
+            items(&role["RolePolicyList"]).iter().map(|policy| (None, &policy["PolicyDocument"]));
+        let managed = items(&role["AttachedManagedPolicies"]).iter().map(|policy| {
+            let document =
+                &find("Policies", &policy["PolicyArn"])["PolicyVersionList"][0]["Document"];
+            (policy["PolicyName"].as_str(), document)
         });
-        let statements = inline.chain(managed).flat_map(|document| items(&document["Statement"]));
-        let actions = statements.flat_map(|statement| items(&statement["Action"]));
-        let actions = actions.map(|action| action.as_str().unwrap().to_owned()).collect();
-        granted.insert(step_of(&function).to_owned(), actions);
+        for (policy, document) in inline.chain(managed) {
+            for statement in items(&document["Statement"]) {
+                grants.extend(items(&statement["Action"]).iter().map(|action| Grant {
+                    step: step_of(&function).to_owned(),
+                    action: action.as_str().unwrap().to_owned(),
+                    policy: policy.map(str::to_owned),
+                    is_implied: statement["Sid"] == "Implied",
+                }));
+            }
+        }
     }
-    granted
+    grants
+}
+
+/// The ledger, the logs, the machines, the bus and the queue are ministack's, which enforces these.
+fn is_the_stacks_own(action: &str) -> bool {
+    ["logs:", "dynamodb:", "states:", "sts:", "events:", "sqs:"]
+        .iter()
+        .any(|service| action.starts_with(service))
 }
 
 /// In a policy, a lone value stands for a list of one.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use vpcward_functions::Step;
+use vpcward_functions::{Step, Trigger};
 use vpcward_statemachine::{DOWN, UP};
 
 use crate::support::{machines::resources, stack::Stack};
@@ -19,10 +19,11 @@ pub(crate) fn step_of(function: &Value) -> &str {
 }
 
 #[test]
-fn every_step_has_one_function_with_a_role_and_a_log_group_of_its_own() {
+fn every_step_and_trigger_has_one_function_with_a_role_and_a_log_group_of_its_own() {
     let functions = functions(Stack::shared());
     let mut deployed: Vec<_> = functions.iter().map(step_of).collect();
     let mut steps: Vec<_> = Step::ALL.iter().map(Step::to_string).collect();
+    steps.extend(Trigger::ALL.iter().map(Trigger::to_string));
     deployed.sort_unstable();
     steps.sort_unstable();
     assert_eq!(deployed, steps);

@@ -22,6 +22,9 @@ mod ranges;
 mod rival_runs;
 mod routes;
 mod storms;
+mod sweeping;
+mod triggers;
+mod unfinished_changes;
 
 use std::time::Duration;
 

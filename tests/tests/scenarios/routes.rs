@@ -26,7 +26,7 @@ async fn routes_are_added_moved_and_dropped_and_the_users_own_stay() {
     world.act("CreateRoute", &own);
 
     world
-        .up(with(json!([{"to": "10.30.0.0/16", "via": TRANSIT_GATEWAY, "from": "private"}])))
+        .change(with(json!([{"to": "10.30.0.0/16", "via": TRANSIT_GATEWAY, "from": "private"}])))
         .await
         .unwrap();
     assert_eq!(targets("10.30.0.0/16"), ["", TRANSIT_GATEWAY]);

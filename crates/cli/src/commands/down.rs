@@ -74,8 +74,12 @@ async fn tear_down(
     }
     // Even where there is no network, the run is pinned: one made from now on was not confirmed.
     let network_id = state.map_or_else(NetworkId::generate, |state| state.network.id.clone());
-    let request =
-        DownRequest { name: name.clone(), network_id: Some(network_id), allow_remove: Vec::new() };
+    let request = DownRequest {
+        name: name.clone(),
+        network_id: Some(network_id),
+        allow_remove: Vec::new(),
+        reason: None,
+    };
     let receipt: Receipt = backend.run(Machine::Down, name, &request).await?;
 
     if let Some(id) = receipt.network_id.as_ref().filter(|_| receipt.omitted > 0)
@@ -95,7 +99,7 @@ async fn foresee(backend: &Backend, state: &State) -> Result<(Receipt, String), 
         Some(vpc) => {
             let (survey, slots) =
                 (cloud.survey(vpc).await?, Vec::from_iter(state.slots.keys().cloned()));
-            backend.context.refuse_lent(state, &slots, &survey).await?;
+            backend.context.refuse_lent(state, &slots).await?;
             judge(state, &survey)
         }
         None => Vec::new(),

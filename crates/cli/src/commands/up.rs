@@ -33,7 +33,7 @@ pub(super) async fn run(backend: &Backend, spec: Spec, yes: bool, console: Conso
                 confirm("Remove these?")?;
             }
         }
-        limits = Limits { network_id: Some(state.network.id), allow_remove: removals };
+        limits = Limits { network_id: Some(state.network.id), allow_remove: removals, ..limits };
     }
 
     let outputs: Outputs = backend.run(Machine::Up, &name, &UpRequest { spec, limits }).await?;

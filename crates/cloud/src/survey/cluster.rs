@@ -1,29 +1,36 @@
 //! EKS clusters.
 
-use aws_sdk_eks::types::ClusterStatus;
-use vpcward_model::{ResourceId, survey::Cluster};
+use aws_sdk_eks::{
+    Client,
+    types::{self as eks, ClusterStatus},
+};
+use jiff::Timestamp;
+use vpcward_model::{ResourceId, survey::Cluster, watch::Sighting};
 
-use crate::{Cloud, Result, error::During, resource::ids};
+use crate::{
+    Cloud, Result,
+    error::During,
+    resource::{ids, read_all},
+};
+
+const DESCRIBE: &str = "eks:DescribeCluster";
 
 impl Cloud {
     /// The clusters in a VPC, whatever their names. EKS cannot list by VPC.
     pub(super) async fn clusters(&self, vpc: &ResourceId) -> Result<Vec<Cluster>> {
-        let eks = aws_sdk_eks::Client::new(&self.config);
-        let names = eks.list_clusters().into_paginator().items().send();
+        let client = Client::new(&self.config);
         let mut clusters = Vec::new();
-        for name in names.try_collect().await.during("eks:ListClusters")? {
-            let reply = eks.describe_cluster().name(&name).send().await;
-            let cluster = reply.unless_gone("eks:DescribeCluster")?.and_then(|reply| reply.cluster);
-            let Some(cluster) = cluster else { continue };
+        for cluster in describe_all(&client).await? {
             let network =
                 cluster.resources_vpc_config().filter(|c| c.vpc_id() == Some(vpc.as_str()));
-            let Some(network) = network else { continue };
+            let Some((name, network)) = cluster.name().zip(network) else { continue };
 
-            let profiles = eks.list_fargate_profiles().cluster_name(&name).into_paginator().items();
+            let profiles =
+                client.list_fargate_profiles().cluster_name(name).into_paginator().items();
             let profiles =
                 profiles.send().try_collect().await.unless_gone("eks:ListFargateProfiles")?;
             clusters.push(Cluster {
-                name,
+                name: name.to_owned(),
                 is_deleting: cluster.status() == Some(&ClusterStatus::Deleting),
                 is_protected: cluster.deletion_protection() == Some(true),
                 subnets: ids(network.subnet_ids()),
@@ -32,4 +39,31 @@ impl Cloud {
         }
         Ok(clusters)
     }
+
+    /// All of the region's clusters.
+    pub async fn all_clusters(&self) -> Result<Vec<Sighting>> {
+        read_all(DESCRIBE, &describe_all(&Client::new(&self.config)).await?, |cluster| {
+            Some(Sighting {
+                name: cluster.name()?.to_owned(),
+                arn: cluster.arn()?.to_owned(),
+                created_at: Timestamp::from_millisecond(cluster.created_at()?.to_millis().ok()?)
+                    .ok()?,
+                subnets: cluster
+                    .resources_vpc_config()
+                    .map(|c| ids(c.subnet_ids()))
+                    .unwrap_or_default(),
+                is_deleting: cluster.status() == Some(&ClusterStatus::Deleting),
+            })
+        })
+    }
+}
+
+async fn describe_all(client: &Client) -> Result<Vec<eks::Cluster>> {
+    let names = client.list_clusters().into_paginator().items().send();
+    let mut clusters = Vec::new();
+    for name in names.try_collect().await.during("eks:ListClusters")? {
+        let reply = client.describe_cluster().name(name).send().await.unless_gone(DESCRIBE)?;
+        clusters.extend(reply.and_then(|reply| reply.cluster));
+    }
+    Ok(clusters)
 }

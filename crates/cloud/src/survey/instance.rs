@@ -46,6 +46,14 @@ impl Cloud {
         Ok(instances)
     }
 
+    /// Whether an instance is listed in any state but `terminated`.
+    pub async fn instance_lives(&self, id: &ResourceId) -> Result<bool> {
+        let listed = self.describe_instances(filter("instance-id", [id.as_str()])).await?;
+        Ok(read_all(DESCRIBE, &listed, read)?
+            .iter()
+            .any(|i| i.id == *id && i.state != "terminated"))
+    }
+
     async fn describe_instances(&self, filter: Filter) -> Result<Vec<ec2::Instance>> {
         // Without the flag, EC2 hides the nodes of EKS Auto Mode.
         let call = self.ec2.describe_instances().filters(filter).include_managed_resources(true);

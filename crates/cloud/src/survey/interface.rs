@@ -1,12 +1,13 @@
 //! Network interfaces.
 
 use aws_sdk_ec2::types::{NetworkInterface, NetworkInterfaceStatus};
-use vpcward_model::{Account, ResourceId, survey::Interface};
+use vpcward_model::{Account, ResourceId, survey::Interface, tags::CNI_INSTANCE};
 
 use super::{in_vpc, only_in};
 use crate::{
     Cloud, Result,
     error::During,
+    query::filter,
     resource::{id, read_all},
     tags,
 };
@@ -22,6 +23,26 @@ impl Cloud {
         read_all(ACTION, &only_in(vpc, items, NetworkInterface::vpc_id), |item| {
             read(item, &account)
         })
+    }
+
+    /// The region's detached interfaces that the VPC CNI made, for one instance or for any.
+    pub async fn detached_pod_interfaces(
+        &self,
+        instance: Option<&ResourceId>,
+    ) -> Result<Vec<Interface>> {
+        const ACTION: &str = "ec2:DescribeNetworkInterfaces";
+        let marked = match instance {
+            Some(id) => filter(&format!("tag:{CNI_INSTANCE}"), [id.as_str()]),
+            None => filter("tag-key", [CNI_INSTANCE]),
+        };
+        let call = self
+            .ec2
+            .describe_network_interfaces()
+            .filters(marked)
+            .filters(filter("status", ["available"]));
+        let items = call.into_paginator().page_size(1000).items().send().try_collect().await;
+        let (items, account) = (items.during(ACTION)?, self.account().await?);
+        read_all(ACTION, &items, |item| read(item, &account))
     }
 
     pub(super) async fn delete_interface(&self, interface: &ResourceId) -> Result<()> {

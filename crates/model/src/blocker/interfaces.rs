@@ -172,8 +172,7 @@ fn forgotten(blocker: Blocker, interface: &Interface, kind: Thing, parent: &str)
 fn abandoned(blocker: Blocker, interface: &Interface) -> Blocker {
     let Interface { description, tags, .. } = interface;
     let is_cni = matches!(description.as_str(), "aws-k8s-trunk-eni" | "aws-k8s-branch-eni")
-        || description.starts_with("aws-K8S-")
-            && tags.contains_key("node.k8s.amazonaws.com/instance_id");
+        || description.starts_with("aws-K8S-") && tags.contains_key(crate::tags::CNI_INSTANCE);
     if !is_cni {
         return blocker.noting("detached");
     }

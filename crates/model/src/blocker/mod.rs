@@ -15,8 +15,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use command::AwsCli;
-pub use removals::{check_borrowers, check_removals, neighbours};
-pub use verdict::{Verdict, aged_leaks, judge};
+pub use removals::{check_borrowers, check_removals};
+pub use verdict::{Verdict, aged_leaks, judge, leaks_of};
 
 use self::marks::Mark;
 use crate::{Kind, ResourceId, survey::Survey, tags::Tags};

@@ -7,12 +7,15 @@ use ipnet::Ipv4Net;
 
 use super::{Verdict, judge};
 use crate::{
-    Error, NetworkId, ResourceId, Slot, listing,
+    Error, ResourceId, Slot,
+    diff::retired_routes,
+    listing,
     plan::Plan,
-    record::{Phase, State},
+    record::{Network, Phase, State},
     resource::Resource,
     spec::Destination,
     survey::Survey,
+    tags::Tags,
 };
 
 /// Refuses to remove a subnet, a group or a range that is in use, or a gateway that somebody's
@@ -29,7 +32,17 @@ pub fn check_removals(
         let blockers = others.iter().map(|(blocker, _)| blocker);
         blockers.filter(|blocker| blocker.uses(id)).map(ToString::to_string).collect()
     };
-    let tables = plan.tables();
+    let after =
+        State { network: Network { plan: plan.clone(), ..state.network.clone() }, ..state.clone() };
+    let refusal = |what: String, dependents: BTreeSet<String>| {
+        dependents.first().map_or(Ok(()), |_| {
+            Err(Error::blocked(format!(
+                "this spec would remove {what}, which is used by {}; nothing was changed. Move those \
+                 off it, or keep it",
+                listing(&dependents)
+            )))
+        })
+    };
 
     for (slot, id) in removals.iter().filter_map(|slot| Some((slot, state.resource(slot)?))) {
         let mut dependents = BTreeSet::from_iter(users(id));
@@ -40,30 +53,34 @@ pub fn check_removals(
             );
         }
         for table in survey.resources.iter().filter(|table| !survey.is_gateways_table(&table.id)) {
-            let Some(own) = state.slot_of(&table.id, &table.tags) else {
-                dependents
-                    .extend(table.leads_to(id).then(|| format!("the route table {}", table.id)));
-                continue;
-            };
-            // Our own tables are repointed first, where the plan has anything to point them at.
-            let is_cut_off = [Destination::ANYWHERE, Destination::ANYWHERE_IPV6].iter().any(|to| {
-                table.route(to).is_some_and(|route| route.target.as_ref() == Some(id))
-                    && tables
-                        .iter()
-                        .any(|planned| planned.slot == *own && planned.hop(to).is_none())
-            });
-            let subnets = plan.subnets.iter().filter(|subnet| is_cut_off && subnet.table() == *own);
-            dependents.extend(subnets.filter_map(|s| state.resource(&s.slot())).flat_map(&users));
+            if table.id == *id {
+                let foreign = subnets_of(table).filter(|subnet| !state.has_recorded(subnet));
+                dependents.extend(foreign.map(|subnet| format!("the subnet {subnet}")));
+            } else if table.leads_to(id) && !state.has_made(table) {
+                dependents.insert(format!("the route table {}", table.id));
+            }
         }
-        if !dependents.is_empty() {
-            return Err(Error::blocked(format!(
-                "this spec would remove {slot} ({id}), which is used by {}; nothing was changed. \
-                 Move those off it, or keep it",
-                listing(dependents)
-            )));
+        refusal(format!("{slot} ({id})"), dependents)?;
+    }
+    // Our own tables are repointed first, where the plan has anything to point them at.
+    for planned in &plan.tables() {
+        let found = survey.resources.iter().find(|r| Some(&r.id) == state.resource(&planned.slot));
+        let Some(table) = found else { continue };
+        for to in retired_routes(&after, planned, table) {
+            if [Destination::ANYWHERE, Destination::ANYWHERE_IPV6].contains(to) {
+                let target = table.route(to).and_then(|route| route.target.as_ref());
+                let gateway = target.and_then(|id| state.slot_of(id, &Tags::new()));
+                let what = gateway.cloned().unwrap_or_else(|| Slot::route(&planned.slot, to));
+                refusal(what.to_string(), subnets_of(table).flat_map(&users).collect())?;
+            }
         }
     }
     Ok(())
+}
+
+fn subnets_of(table: &Resource) -> impl Iterator<Item = &ResourceId> {
+    let links = table.route_table().into_iter().flat_map(|table| &table.associations);
+    links.filter_map(|link| link.subnet.as_ref())
 }
 
 /// The groups in which somebody else's rule cites `group`, and so keeps it from being deleted.
@@ -92,13 +109,6 @@ fn foreign_subnets<'a>(
     inside.filter(|subnet| !state.has_made(subnet)).map(|subnet| &subnet.id)
 }
 
-/// The other networks that have made something in the surveyed VPC.
-pub fn neighbours(state: &State, survey: &Survey) -> BTreeSet<NetworkId> {
-    let tags = survey.resources.iter().map(|resource| &resource.tags);
-    let tags = tags.chain(survey.groups.iter().map(|group| &group.tags));
-    tags.filter_map(|tags| state.rival_claim(tags)?.parse().ok()).collect()
-}
-
 /// Refuses to empty `slots` while a neighbour has borrowed what is in one of them.
 pub fn check_borrowers<'a>(
     state: &State,
@@ -108,7 +118,7 @@ pub fn check_borrowers<'a>(
     let own = slots.into_iter().filter_map(|slot| state.slots.get(slot)?.current()?.resource());
     let own: Vec<&ResourceId> = own.collect();
     for neighbour in neighbours.iter().filter(|other| other.network.phase != Phase::Deleted) {
-        let borrowed = neighbour.network.plan.borrowed.values();
+        let borrowed = neighbour.network.plan.dependencies();
         let lent: BTreeSet<_> = borrowed.filter(|id| own.contains(id)).collect();
         if !lent.is_empty() {
             let (name, other) = (&state.network.spec.name, &neighbour.network.spec.name);

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{AwsCli, Blocker, Fate, Thing, blockers, printable, reach::Reach};
 use crate::{
-    ResourceId,
+    Kind, ResourceId,
     record::State,
     resource::Blueprint,
     spec::{CapaPolicy, InstancePolicy},
@@ -62,10 +62,29 @@ pub fn aged_leaks(state: &State, interfaces: Vec<Interface>, now: Timestamp) -> 
             blocker.tags.get("node.k8s.amazonaws.com/createdAt").and_then(|at| at.parse().ok());
         made_at.is_some_and(|at| now.duration_since(at) >= MINIMUM_AGE)
     };
+    leaks(state, interfaces).filter(is_aged).map(|blocker| blocker.id).collect()
+}
+
+/// The cluster's detached pod interfaces that one instance, which has been terminated, made.
+pub fn leaks_of(
+    state: &State,
+    interfaces: Vec<Interface>,
+    instance: &ResourceId,
+) -> Vec<ResourceId> {
+    let is_its = |leak: &Blocker| {
+        leak.tags.get(tags::CNI_INSTANCE).is_some_and(|id| id == instance.as_str())
+    };
+    leaks(state, interfaces).filter(is_its).map(|blocker| blocker.id).collect()
+}
+
+fn leaks(state: &State, mut interfaces: Vec<Interface>) -> impl Iterator<Item = Blocker> + use<> {
+    interfaces.retain(|interface| {
+        state.made(Kind::Subnet).any(|id| Some(id) == interface.subnet.as_ref())
+    });
     let judged = judge(state, &Survey { interfaces, ..Survey::default() }).into_iter();
-    let leaks = judged
-        .filter(|(blocker, verdict)| matches!(verdict, Verdict::Leftover(_)) && is_aged(blocker));
-    leaks.map(|(blocker, _)| blocker.id).collect()
+    judged
+        .filter(|(_, verdict)| matches!(verdict, Verdict::Leftover(_)))
+        .map(|(blocker, _)| blocker)
 }
 
 /// Whether it is a mount target that an open intent asked for: in that subnet, with our own group.

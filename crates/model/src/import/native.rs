@@ -11,8 +11,8 @@ use super::{
 use crate::{
     Error, Region, ResourceId, ServiceName,
     spec::{
-        AddressPolicy, CapaPolicy, Destination, InstancePolicy, LeakPolicy, NatMode, Peer, Preset,
-        Role, Spec,
+        AddressPolicy, CapaPolicy, Destination, DriftPolicy, InstancePolicy, LeakPolicy, NatMode,
+        Peer, Preset, Role, Spec,
     },
 };
 
@@ -83,6 +83,7 @@ fn meaning(text: &str, quoted: bool, path: &[&str], groups: &[(String, Node)]) -
         | ["subnets" | "securityGroups", _, "tags", _]
         | ["securityGroups", _, .., "description"] => None,
         ["version" | "zones" | "internetGateway" | "protect" | "ipv6" | "podSubnets"]
+        | ["teardown", "withCluster"]
         | ["subnets", ITEM, "endpoints"] => typed(),
         ["zones", ITEM] | ["subnets", ITEM, "zone"] => Some(text.to_ascii_lowercase().into()),
         ["vpc"]
@@ -99,6 +100,7 @@ fn meaning(text: &str, quoted: bool, path: &[&str], groups: &[(String, Node)]) -
         ["teardown", "instances"] => in_any_case::<InstancePolicy>(text),
         ["teardown", "capa"] => in_any_case::<CapaPolicy>(text),
         ["teardown", "addresses"] => in_any_case::<AddressPolicy>(text),
+        ["drift"] => in_any_case::<DriftPolicy>(text),
         ["leakedInterfaces"] => in_any_case::<LeakPolicy>(text),
         _ if quoted => None,
         _ => typed(),

@@ -11,8 +11,9 @@ pub(super) fn assign(
 ) -> Result<(), Error> {
     let mut unassigned: Vec<Slot> = Vec::new();
     for (gateway, addresses) in plan.nat_gateways() {
-        for slot in addresses.into_values() {
-            let old = existing.and_then(|old| Some((old, old.plan.borrowed.get(&slot)?)));
+        for (zone, slot) in addresses {
+            let old =
+                existing.and_then(|old| Some((old, old.borrowed_address(&gateway, &zone, &slot)?)));
             match old {
                 Some((_, id)) if spec.addresses.contains(id) => {
                     plan.borrowed.insert(slot, id.clone());

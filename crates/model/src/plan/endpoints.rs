@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Existing, Plan, Service, Site, Subnet};
+use super::{
+    Existing, Plan, Service, Site, Subnet,
+    access::{self, HTTPS},
+};
 use crate::{
     Error, Kind, ServiceName, Slot, SubnetName, listing,
     resource::Resource,
@@ -67,6 +70,9 @@ pub(super) fn place(
                 continue;
             }
         } else if let Some(found) = found_in_place(&endpoint, site).filter(|_| old.is_none()) {
+            let groups = found.endpoint().map_or(&[][..], |endpoint| &endpoint.groups);
+            let clients: Vec<_> = plan.subnets.iter().collect();
+            plan.notes.extend(access::warning(found, groups, HTTPS, &clients, site));
             plan.borrowed.insert(slot, found.id.clone());
         } else {
             endpoint.subnets = choose_subnets(plan, &key, &endpoint, site, old)?;

@@ -10,8 +10,9 @@ pub(super) fn place(plan: &mut Plan, spec: &Spec, existing: Option<Existing>) ->
     let served = distinct(plan.subnets.iter().filter(|s| s.needs_nat()).map(|s| &s.zone));
     let public = plan.subnets.iter().filter(|subnet| subnet.role == Role::Public);
     let standing = |zone: &ZoneId| {
-        let old = existing.filter(|old| old.holds(&Slot::NatGateway(zone.clone())))?;
-        Some((old, old.plan.gateway_in(zone)?))
+        let old = existing?;
+        let planned = old.plan.gateway_in(zone).map(|gateway| &gateway.subnet);
+        old.host(&Slot::NatGateway(zone.clone()), planned, plan)
     };
     let mode = spec.nat_mode();
     let zones = match (mode, served.first()) {
@@ -29,7 +30,7 @@ pub(super) fn place(plan: &mut Plan, spec: &Spec, existing: Option<Existing>) ->
     };
 
     let host = |zone: &ZoneId| -> Result<&Subnet, Error> {
-        let Some((old, gateway)) = standing(zone) else {
+        let Some(host) = standing(zone) else {
             return public.clone().find(|subnet| subnet.zone == *zone).ok_or_else(|| {
                 let why = format!(
                     "the zone {zone} has a private subnet but no public one for a NAT gateway; \
@@ -38,10 +39,9 @@ pub(super) fn place(plan: &mut Plan, spec: &Spec, existing: Option<Existing>) ->
                 Error::bad_value("nat", mode, why)
             });
         };
-        old.survivor(&gateway.subnet, &plan.subnets).ok_or_else(|| {
+        host.map_err(|name| {
             Error::invalid(format!(
-                "`subnets` must keep the public subnet {}: the NAT gateway of {zone} is in it",
-                gateway.subnet
+                "`subnets` must keep the public subnet {name}: the NAT gateway of {zone} is in it"
             ))
         })
     };

@@ -5,7 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use serde::{Deserialize, Serialize};
 
-use super::{Plan, Site, endpoints, mounts::NFS_PORT, site::UNKNOWN, vpc};
+use super::{
+    Plan, Site,
+    access::{HTTPS, NFS},
+    endpoints,
+    site::UNKNOWN,
+    vpc,
+};
 use crate::{
     Error, GroupName, Slot,
     resource::Permission,
@@ -109,8 +115,13 @@ fn all_groups(plan: &Plan, spec: &Spec) -> BTreeMap<GroupName, GroupSpec> {
     }
     // Even if every endpoint or target is borrowed: this group is how their owner finds us.
     let services = [
-        (ENDPOINTS_GROUP, plan.endpoints.iter().any(|e| !e.is_gateway), 443, "HTTPS from the VPC"),
-        (FILE_SYSTEMS_GROUP, !plan.mounts.is_empty(), NFS_PORT, "NFS from the VPC"),
+        (
+            ENDPOINTS_GROUP,
+            plan.endpoints.iter().any(|e| !e.is_gateway),
+            HTTPS.1,
+            "HTTPS from the VPC",
+        ),
+        (FILE_SYSTEMS_GROUP, !plan.mounts.is_empty(), NFS.1, "NFS from the VPC"),
     ];
     for (group, _, port, description) in services.into_iter().filter(|(_, needed, ..)| *needed) {
         let ingress = vec![admit(Some(Ports::only(port)), Peer::Vpc, description)];

@@ -1,7 +1,9 @@
 //! Turns a spec into a layout. Every choice is made here, once, and later plans keep it.
 
+mod access;
 mod addresses;
 mod endpoints;
+mod existing;
 mod gateways;
 mod groups;
 mod mounts;
@@ -15,6 +17,7 @@ mod zones;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use endpoints::Endpoint;
+pub use existing::Existing;
 pub use groups::{Group, Rule, mount_group};
 pub(crate) use groups::{built_in_groups, endpoint_group};
 use ipnet::{Ipv4Net, Ipv6Net};
@@ -28,7 +31,7 @@ pub use zones::Zone;
 use crate::{
     Error, ResourceId, Slot, SubnetName, ZoneId,
     slot::REGIONAL,
-    spec::{Role, RouteSpec, Spec},
+    spec::{Peer, Role, RouteSpec, Spec},
     tags::Tags,
 };
 
@@ -99,27 +102,6 @@ pub struct Gateway {
     pub zone: ZoneId,
     /// The public subnet that it stands in.
     pub subnet: SubnetName,
-}
-
-/// The plan that a network has now, and how much of it may exist.
-#[derive(Clone, Copy, Debug)]
-pub struct Existing<'a> {
-    /// The recorded plan.
-    pub plan: &'a Plan,
-    /// The slots that hold a resource of ours, or may yet turn out to.
-    pub occupied: &'a BTreeSet<Slot>,
-}
-
-impl Existing<'_> {
-    fn holds(&self, slot: &Slot) -> bool {
-        self.occupied.contains(slot)
-    }
-
-    /// What has become of the subnet of this name, if the new plan still has it.
-    fn survivor<'a>(&self, name: &SubnetName, subnets: &'a [Subnet]) -> Option<&'a Subnet> {
-        let old = self.plan.subnet(name)?;
-        subnets.iter().find(|new| new.cidr == old.cidr)
-    }
 }
 
 impl Subnet {
@@ -221,6 +203,45 @@ impl Plan {
     /// The occupied slots that this plan has no use for.
     pub fn removals(&self, occupied: &BTreeSet<Slot>) -> Vec<Slot> {
         occupied.difference(&self.slots()).cloned().collect()
+    }
+
+    /// What a move from `old` takes off resources that stay: routes, and a group's open egress.
+    /// A route that goes with its gateway is left out.
+    pub fn trimmings(&self, old: &Self, occupied: &BTreeSet<Slot>) -> Vec<Slot> {
+        let (slots, tables) = (self.slots(), self.tables());
+        let mut trimmed = Vec::new();
+        for before in old.tables().iter().filter(|table| occupied.contains(&table.slot)) {
+            let Some(after) = tables.iter().find(|table| table.slot == before.slot) else {
+                continue;
+            };
+            for (to, hop) in before.routes.iter().filter(|(to, _)| after.hop(to).is_none()) {
+                if !matches!(hop, Hop::Gateway(slot) if occupied.contains(slot) && !slots.contains(slot))
+                {
+                    trimmed.push(Slot::route(&before.slot, to));
+                }
+            }
+        }
+        for group in self.groups.iter().filter(|g| g.limits_egress && occupied.contains(&g.slot()))
+        {
+            let own = Peer::Group(group.name.clone());
+            let open = old
+                .rules
+                .iter()
+                .filter(|r| r.permission.group == own && r.permission.opens_all_egress());
+            trimmed.extend(
+                open.map(Rule::slot).filter(|s| !slots.contains(s) && !occupied.contains(s)),
+            );
+        }
+        trimmed
+    }
+
+    /// All that it borrows, and the groups that its rules cite by id.
+    pub fn dependencies(&self) -> impl Iterator<Item = &ResourceId> {
+        let cited = self.rules.iter().filter_map(|rule| match &rule.permission.peer {
+            Peer::Id(id) => Some(id),
+            _ => None,
+        });
+        self.borrowed.values().chain(cited)
     }
 
     /// The slot of each NAT gateway, and by zone those of its addresses.

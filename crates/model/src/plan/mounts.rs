@@ -1,16 +1,14 @@
 //! Decides where each file system gets a mount target, and which of those are there already.
 
-use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
-use super::{Existing, Plan, Site, Subnet, endpoints::preference, site::UNKNOWN};
-use crate::{
-    Error, ResourceId, Slot, SubnetName, ZoneId, listing,
-    resource::{Life, MountTarget, Resource},
-    spec::{Peer, Protocol, Spec},
+use super::{
+    Existing, Plan, Site, Subnet,
+    access::{self, NFS},
+    endpoints::preference,
+    site::UNKNOWN,
 };
-
-pub(super) const NFS_PORT: u16 = 2049;
+use crate::{Error, ResourceId, Slot, SubnetName, ZoneId, resource::Life, spec::Spec};
 
 /// A planned mount target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,7 +63,9 @@ pub(super) fn place(
                 old.is_none() && target.zone == mount.zone && resource.life != Life::Leaving
             });
             if let Some((resource, target)) = found {
-                plan.notes.extend(closed_to_nfs(plan, resource, target, site));
+                let clients: Vec<_> =
+                    plan.subnets.iter().filter(|s| s.zone == target.zone).collect();
+                plan.notes.extend(access::warning(resource, &target.groups, NFS, &clients, site));
                 plan.borrowed.insert(mount.slot(), resource.id.clone());
             } else {
                 mount.subnet = host(plan, &mount, old)?.map(|subnet| subnet.name.clone());
@@ -83,49 +83,17 @@ fn host<'a>(
     existing: Option<Existing>,
 ) -> Result<Option<&'a Subnet>, Error> {
     let standing = existing.and_then(|old| {
-        let before = old.plan.mounts.iter().find(|before| before.slot() == mount.slot())?;
-        Some((old, before.subnet.as_ref()?))
+        let before = old.plan.mounts.iter().find(|before| before.slot() == mount.slot());
+        old.host(&mount.slot(), before.and_then(|before| before.subnet.as_ref()), plan)
     });
-    let Some((old, name)) = standing else {
+    let Some(host) = standing else {
         let candidates = plan.subnets.iter().filter(|subnet| subnet.zone == mount.zone);
         return Ok(candidates.min_by_key(|subnet| preference(subnet)));
     };
-    old.survivor(name, &plan.subnets).map(Some).ok_or_else(|| {
+    host.map(Some).map_err(|name| {
         Error::invalid(format!(
             "`subnets` must keep the subnet {name}: the mount target of {} is in it",
             mount.file_system
         ))
-    })
-}
-
-/// A note, if the groups of a borrowed target do not let our subnets in its zone reach it.
-fn closed_to_nfs(
-    plan: &Plan,
-    found: &Resource,
-    target: &MountTarget,
-    site: &Site,
-) -> Option<String> {
-    let admits = |subnet: &Subnet| {
-        site.resources.iter().filter_map(Resource::permission).any(|rule| {
-            let is_nfs = rule.protocol == Protocol::TCP
-                && rule.ports.is_some_and(|ports| (ports.first..=ports.last).contains(&NFS_PORT));
-            !rule.is_egress
-                && (is_nfs || rule.protocol == Protocol::All)
-                && matches!(&rule.group, Peer::Id(group) if target.groups.contains(group))
-                && matches!(rule.peer, Peer::Range(IpNet::V4(range)) if range.contains(&subnet.cidr))
-        })
-    };
-    let in_zone = plan.subnets.iter().filter(|subnet| subnet.zone == target.zone);
-    let has_inner = in_zone.clone().any(|subnet| subnet.role.is_inner());
-    let shut_out: Vec<_> =
-        in_zone.filter(|s| s.role.is_inner() == has_inner && !admits(s)).collect();
-    shut_out.first().map(|_| {
-        format!(
-            "the borrowed mount target {} has no rule in {} that admits NFS (TCP {NFS_PORT}) from \
-             {}; unless one cites the nodes' group, mounts will hang",
-            found.id,
-            listing(&target.groups),
-            listing(shut_out.iter().map(|subnet| subnet.cidr))
-        )
     })
 }

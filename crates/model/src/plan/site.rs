@@ -2,7 +2,7 @@
 
 use super::Zone;
 use crate::{
-    Error, Kind, ResourceId, ZoneId,
+    Error, Kind, ResourceId, Slot, ZoneId,
     resource::{DnsAttribute, Life, Resource},
     spec::{Destination, Peer, Preset, Spec},
     survey::Link,
@@ -20,6 +20,8 @@ pub struct Site {
     /// What the spec names, what is in the VPC, the mount targets of the spec's file systems, and
     /// the rules of their groups. Nothing here is the network's own.
     pub resources: Vec<Resource>,
+    /// The slots for which a create without an answer is seen to have made something.
+    pub unrecorded: Vec<Slot>,
     /// The endpoint services of the region.
     pub services: Vec<Service>,
     /// Those of the spec's file systems that exist.

@@ -25,7 +25,8 @@ fn replan(mut json: Value, zones: &[Zone], old: Option<&Plan>) -> Result<Plan, E
     json["name"] = "blue".into();
     let mut occupied = old.map(Plan::slots).unwrap_or_default();
     occupied.extend(old.iter().flat_map(|plan| &plan.retiring).map(Subnet::slot));
-    let existing = old.map(|plan| Existing { plan, occupied: &occupied });
+    let records = BTreeMap::new();
+    let existing = old.map(|plan| Existing { plan, occupied: &occupied, records: &records });
     Plan::new(&Spec::from_json(&json)?, &Site::bare(zones), existing)
 }
 

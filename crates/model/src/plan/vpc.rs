@@ -36,7 +36,7 @@ pub(super) fn settle<'a>(
         }
         other => other.filter(|old| old.plan.cidr == plan.cidr),
     };
-    secondary_ranges(plan, spec, site)?;
+    secondary_ranges(plan, spec, site, existing)?;
     ipv6(plan, spec, site, existing)?;
     Ok(existing)
 }
@@ -88,12 +88,25 @@ pub(super) fn all_ranges(plan: &Plan, site: &Site) -> Vec<Ipv4Net> {
     all
 }
 
-fn secondary_ranges(plan: &mut Plan, spec: &Spec, site: &Site) -> Result<(), Error> {
+fn secondary_ranges(
+    plan: &mut Plan,
+    spec: &Spec,
+    site: &Site,
+    old: Option<Existing>,
+) -> Result<(), Error> {
+    let own = old.iter().flat_map(|old| old.occupied).filter_map(|slot| match slot {
+        Slot::Range(range) => Some(*range),
+        _ => None,
+    });
     for (index, range) in spec.secondary_cidrs.iter().copied().map(Cidr::net).enumerate() {
         if let Some((found, _)) = foreign_ranges(site).find(|(_, other)| *other == range) {
             plan.borrowed.insert(Slot::Range(range), found.id.clone());
         } else if let Some(other) = all_ranges(plan, site).iter().find(|r| overlap(**r, range)) {
             let why = format!("it overlaps {other}, which the VPC has; expected a free range");
+            return Err(Error::bad_value(format!("secondaryCidrs[{index}]"), range, why));
+        }
+        if let Some(other) = own.clone().find(|other| *other != range && overlap(*other, range)) {
+            let why = format!("a range cannot be resized; expected {other} again, or a free range");
             return Err(Error::bad_value(format!("secondaryCidrs[{index}]"), range, why));
         }
         plan.ranges.push(range);

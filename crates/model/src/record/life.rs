@@ -8,6 +8,7 @@ use crate::{
     conditions::{Conditions, Severity},
     plan::{Existing, Plan, Site},
     spec::Spec,
+    watch::Watch,
 };
 
 impl Network {
@@ -68,7 +69,13 @@ impl Run {
         now: Timestamp,
     ) -> Self {
         let fence = last.map_or(0, |last| last.fence) + 1;
-        Self { id, action, fence, started_at, accepted_at: now, ended_at: None, error: None }
+        let (reason, ranks_at, ended_at, error) = (None, None, None, None);
+        Self { id, action, fence, started_at, reason, ranks_at, accepted_at: now, ended_at, error }
+    }
+
+    /// A run that started before this time is superseded by it.
+    pub fn rank(&self) -> Timestamp {
+        self.ranks_at.unwrap_or(self.started_at)
     }
 
     /// A run whose work is the one write that accepts it.
@@ -82,7 +89,7 @@ impl State {
     pub fn foreseen(network: Network, before: Option<&Self>, now: Timestamp) -> Self {
         let run = Run::instant(Action::Up, before.map(|state| &state.run), now);
         let slots = before.map(|state| state.slots.clone()).unwrap_or_default();
-        Self { network, run, slots, entries: Vec::new() }
+        Self { network, run, slots, entries: Vec::new(), watch: Watch::default() }
     }
 
     /// The network as an `up` with `spec` finds it, and the slots that such a run would empty.
@@ -94,11 +101,19 @@ impl State {
     ) -> Result<(Network, Vec<Slot>), Error> {
         let old = &self.network;
         spec.check_place(&old.account, &old.region)?;
-        let occupied = &self.occupied(now);
-        let plan = Plan::new(&spec, site, Some(Existing { plan: &old.plan, occupied }))?;
-        let removals = plan.removals(occupied);
+        let occupied = &self.occupied(now).into_iter().chain(site.unrecorded.clone()).collect();
+        let plan = Plan::new(
+            &spec,
+            site,
+            Some(Existing { plan: &old.plan, occupied, records: &self.slots }),
+        )?;
+        let removals = [plan.removals(occupied), plan.trimmings(&old.plan, occupied)].concat();
+        let is_renewed = spec.ttl != old.spec.ttl || old.teardown.is_some();
+        let expires_at =
+            if is_renewed { spec.ttl.map(|ttl| now + ttl.duration()) } else { old.expires_at };
         Ok((
             Network {
+                expires_at,
                 spec,
                 plan,
                 phase: Phase::Building,

@@ -20,6 +20,7 @@ use crate::{
     resource::{Permission, Resource},
     spec::{AddressPolicy, Peer, Spec},
     tags::{self, Tags},
+    watch::{Reason, Watch},
 };
 
 /// One life of a network.
@@ -36,6 +37,12 @@ pub struct Network {
     pub region: Region,
     /// When the run that created it started.
     pub created_at: Timestamp,
+    /// When a person or a request event last said that it should stand, or should go.
+    #[serde(default)]
+    pub requested_at: Timestamp,
+    /// When its `ttl` runs out, before any extension.
+    #[serde(default)]
+    pub expires_at: Option<Timestamp>,
     /// The spec of the last accepted `up`.
     pub spec: Spec,
     /// The plan made from that spec.
@@ -68,6 +75,8 @@ impl Network {
             account,
             region,
             created_at,
+            requested_at: created_at,
+            expires_at: spec.ttl.map(|ttl| created_at + ttl.duration()),
             spec,
             plan,
             phase,
@@ -151,6 +160,12 @@ pub struct Run {
     pub fence: Fence,
     /// When the execution started. A redrive keeps this time.
     pub started_at: Timestamp,
+    /// Why it started with nobody asking by hand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// For a repair, the start of the run before it: nobody's waiting run gives way to a repair.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ranks_at: Option<Timestamp>,
     /// When it got the lease.
     pub accepted_at: Timestamp,
     /// When it gave the lease up.
@@ -170,6 +185,8 @@ pub struct State {
     pub slots: BTreeMap<Slot, SlotRecord>,
     /// What teardown has removed or kept that is not ours.
     pub entries: Vec<Entry>,
+    /// What has been noticed, or decided, between runs.
+    pub watch: Watch,
 }
 
 impl State {
@@ -258,6 +275,9 @@ impl State {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.network.plan.notes.clone();
         warnings.retain(|_| self.network.teardown.is_none());
+        if self.watch.drift_after == self.run.fence {
+            warnings.extend(self.watch.drift.iter().map(|finding| format!("drift: {finding}")));
+        }
         for record in self.slots.values() {
             let failures = record.failures(self.run.fence);
             warnings.extend(failures.map(|failure| format!("{}: {failure}", record.slot)));

@@ -2,6 +2,7 @@
 
 mod decode;
 mod groups;
+mod lifetime;
 mod routes;
 mod schema;
 mod validate;
@@ -16,6 +17,7 @@ use serde_json::Value;
 pub(crate) use decode::decode;
 use decode::refuse_lists_for_sections;
 pub use groups::{GroupSpec, Peer, Ports, Protocol, RuleSpec};
+pub use lifetime::Lifetime;
 pub use routes::{Destination, RouteSpec};
 pub use schema::schema;
 pub use values::{Cidr, Zones};
@@ -104,6 +106,12 @@ pub struct Spec {
     #[serde(default, skip_serializing_if = "Tags::is_empty", deserialize_with = "values::tags")]
     #[schemars(schema_with = "schema::tags")]
     pub tags: Tags,
+    /// How long the network lives, from the `up` that sets or changes this. Default: for ever.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "values::given")]
+    pub ttl: Option<Lifetime>,
+    /// What happens when drift is noticed with nobody asking.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub drift: DriftPolicy,
     /// Refuses `down` until an `up` has set it to `false`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub protect: bool,
@@ -210,6 +218,20 @@ pub struct TeardownPolicy {
     /// The addresses that we allocated for NAT gateways.
     #[serde(skip_serializing_if = "is_default")]
     pub addresses: AddressPolicy,
+    /// Tears the network down once the EKS clusters in it have been deleted.
+    #[serde(rename = "withCluster", skip_serializing_if = "is_default")]
+    pub with_cluster: bool,
+}
+
+/// What to do about drift that an event or the sweep brings to light.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum DriftPolicy {
+    /// Publish an event.
+    #[default]
+    Report,
+    /// Also run `up`.
+    Repair,
 }
 
 /// What to do with an address of ours that no NAT gateway needs any more.
@@ -281,6 +303,8 @@ impl Spec {
             cluster: None,
             subnets: Vec::new(),
             tags: Tags::new(),
+            ttl: None,
+            drift: DriftPolicy::default(),
             protect: false,
             teardown: TeardownPolicy::default(),
             leaked_interfaces: LeakPolicy::default(),

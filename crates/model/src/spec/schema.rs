@@ -12,7 +12,7 @@ use schemars::{
 use serde_json::{Value, json};
 
 use super::{
-    Cidr, Destination, GroupSpec, Peer, Ports, Protocol, RuleSpec, Spec, Zones,
+    Cidr, Destination, GroupSpec, Lifetime, Peer, Ports, Protocol, RuleSpec, Spec, Zones,
     validate::{MAX_GROUPS, MAX_TAGS, MAX_ZONES},
 };
 use crate::{Account, GroupName, Name, Region, ResourceId, ServiceName, SubnetName};
@@ -75,6 +75,7 @@ macro_rules! described {
 }
 
 described! {
+    Lifetime: {"type": "string", "pattern": "^[0-9]+[mhd]$"},
     Name: {"type": "string", "pattern": LABEL},
     SubnetName: {"type": "string", "pattern": LABEL, "not": {"const": "public"}},
     GroupName: {"type": "string", "pattern": LABEL, "not": {"pattern": "^(self$|vpc$|sg-|pl-)"}},

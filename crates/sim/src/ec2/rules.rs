@@ -23,6 +23,13 @@ pub(super) const ACTIONS: &[Action] = &[
     ("AuthorizeSecurityGroupEgress", AUTHORIZE, |cloud, params| authorize(cloud, params, true)),
     ("RevokeSecurityGroupIngress", REVOKE, |cloud, params| revoke(cloud, params, false)),
     ("RevokeSecurityGroupEgress", REVOKE, |cloud, params| revoke(cloud, params, true)),
+    (
+        "ModifySecurityGroupRules",
+        "GroupId SecurityGroupRule.N.SecurityGroupRuleId \
+         SecurityGroupRule.N.SecurityGroupRule.IpProtocol SecurityGroupRule.N.SecurityGroupRule.FromPort \
+         SecurityGroupRule.N.SecurityGroupRule.ToPort SecurityGroupRule.N.SecurityGroupRule.CidrIpv4",
+        modify,
+    ),
     ("DescribeSecurityGroupRules", "SecurityGroupRuleId.N +filters +pages", describe),
 ];
 
@@ -350,4 +357,23 @@ fn revoke(cloud: &mut Cloud, params: &Params, egress: bool) -> ApiResult<Xml> {
     let answer = Xml::done().items("revokedSecurityGroupRuleSet", revoked);
     cloud.put(group);
     Ok(answer)
+}
+
+/// A rule keeps its id and its tags. Only rules for IPv4 ranges are simulated.
+fn modify(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
+    let mut group = cloud.need::<SecurityGroup>(params.required("GroupId")?)?;
+    for change in params.structures("SecurityGroupRule") {
+        let id = change.required("SecurityGroupRuleId")?;
+        let rule =
+            group.rules.iter_mut().find(|rule| rule.id == id).ok_or_else(|| unknown_rule(id))?;
+        let fields = change.all().iter().filter_map(|(name, value)| {
+            Some((name.strip_prefix("SecurityGroupRule.")?, value.as_str()))
+        });
+        let fields: Params = fields.collect();
+        (rule.data.protocol, rule.data.ports) = parse_ports(&fields)?;
+        rule.data.peer =
+            Peer::Ipv4(fields.required_parsed::<Ipv4Net>("CidrIpv4")?.trunc().to_string());
+    }
+    cloud.put(group);
+    Ok(Xml::done())
 }

@@ -23,8 +23,15 @@ use super::{
 };
 
 /// What the simulator answers. The ledger, the machines and the functions stay with ministack.
-const SIMULATED: [&str; 6] =
-    ["EC2", "STS", "EKS", "AUTO_SCALING", "ELASTIC_LOAD_BALANCING", "ELASTIC_LOAD_BALANCING_V2"];
+const SIMULATED: [&str; 7] = [
+    "EC2",
+    "EFS",
+    "STS",
+    "EKS",
+    "AUTO_SCALING",
+    "ELASTIC_LOAD_BALANCING",
+    "ELASTIC_LOAD_BALANCING_V2",
+];
 
 /// The `bootstrap` that was built with the tests, zipped.
 pub(crate) static ZIP: LazyLock<Vec<u8>> = LazyLock::new(|| {
@@ -42,7 +49,7 @@ pub(crate) struct Stack {
     pub(crate) simulator: Simulator,
     simulator_url: String,
     ministack: Emulator,
-    outputs: BTreeMap<String, String>,
+    pub(crate) outputs: BTreeMap<String, String>,
 }
 
 impl Stack {
@@ -142,6 +149,7 @@ fn brisk() -> Settings {
         nat_delete: scale(usual.nat_delete.clone()),
         address_looks_free: scale(usual.address_looks_free.clone()),
         address_release_lag: scale(usual.address_release_lag.clone()),
+        cluster_delete: scale(usual.cluster_delete.clone()),
         throttling: false,
         ..usual
     }

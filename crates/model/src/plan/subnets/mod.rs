@@ -2,7 +2,7 @@
 
 mod borrowed;
 
-use ipnet::{IpNet, Ipv4Net};
+use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 
 use super::{Existing, Plan, Site, Subnet, Zone, ranges, vpc, zones};
 use crate::{
@@ -232,20 +232,30 @@ fn number_for_ipv6(plan: &mut Plan, site: &Site) -> Result<(), Error> {
     if !plan.ipv6 {
         return Ok(());
     }
-    let subnets = plan.subnets.iter().chain(&plan.retiring);
-    let taken: Vec<u8> = subnets.filter_map(|subnet| subnet.ipv6_index).collect();
-    let mut free: Vec<u8> = (0..=u8::MAX).filter(|index| !taken.contains(index)).collect();
-
     let borrowed = plan.borrowed.get(&Slot::Ipv6Range);
     let range = site.in_vpc(Kind::Ipv6Range).find(|range| Some(&range.id) == borrowed);
-    if let Some(IpNet::V6(range)) = range.and_then(|range| range.range()) {
-        let foreign = site.in_vpc(Kind::Subnet).filter_map(|subnet| subnet.subnet()?.ipv6_cidr);
-        free.retain(|index| {
+    let foreign = site.in_vpc(Kind::Subnet).filter_map(|subnet| subnet.subnet()?.ipv6_cidr);
+    // A range of ours is a /56, and any subnet in it tells which.
+    let range = match range.and_then(|range| range.range()) {
+        Some(IpNet::V6(range)) => Some(range),
+        _ => foreign
+            .clone()
+            .next()
+            .and_then(|other| Ipv6Net::new(other.addr(), 56).ok())
+            .map(|net| net.trunc()),
+    };
+    let is_open = |index: &u8| {
+        range.is_none_or(|range| {
             let block = range.subnets(64).ok().and_then(|mut all| all.nth((*index).into()));
             block.is_some_and(|block| !foreign.clone().any(|other| other.contains(&block)))
-        });
+        })
+    };
+    for subnet in &mut plan.subnets {
+        subnet.ipv6_index = subnet.ipv6_index.filter(is_open);
     }
-    let mut free = free.into_iter();
+    let subnets = plan.subnets.iter().chain(&plan.retiring);
+    let taken: Vec<u8> = subnets.filter_map(|subnet| subnet.ipv6_index).collect();
+    let mut free = (0..=u8::MAX).filter(|index| !taken.contains(index)).filter(is_open);
     for subnet in plan.subnets.iter_mut().filter(|s| !s.is_borrowed && s.ipv6_index.is_none()) {
         let why = || format!("the VPC's IPv6 range has no /64 left for the subnet {}", subnet.name);
         subnet.ipv6_index = Some(free.next().ok_or_else(|| Error::bad_value("ipv6", true, why()))?);

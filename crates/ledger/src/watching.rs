@@ -1,0 +1,166 @@
+//! The records that events and the sweep keep, and that runs share. No lease guards them, so each change is made on the
+//! revision that it was worked out from, and worked out again if another writer came first.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use vpcward_model::{
+    Error, Name, NetworkId, pace,
+    record::State,
+    watch::{Listing, Release, Watch},
+};
+
+use crate::{
+    Key, Ledger, Snapshot, StoreError, Write,
+    layout::{self, decode, put},
+};
+
+const TRIES: usize = 5;
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Bookmark {
+    after: Option<NetworkId>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Booked {
+    until: Timestamp,
+}
+
+impl Ledger {
+    /// Changes a network's watch, and returns the network with it. No run is accepted in between.
+    pub async fn watch(
+        &self,
+        id: &NetworkId,
+        change: impl Fn(&State) -> Result<Watch, Error>,
+    ) -> Result<State, Error> {
+        for _ in 0..TRIES {
+            let seen = self.by_id(id).await?;
+            let Snapshot { mut state, revisions } =
+                seen.ok_or_else(|| Error::failed(format!("the ledger has no network {id}")))?;
+            let watch = change(&state)?;
+            if watch != state.watch {
+                let writes =
+                    [revisions.check(layout::lease(id)), revisions.put(layout::watch(id), &watch)?];
+                match self.store.commit(&writes).await {
+                    Err(StoreError::Conflict(_)) => continue,
+                    other => other?,
+                }
+            }
+            state.watch = watch;
+            return Ok(state);
+        }
+        Err(StoreError::Conflict(0).into())
+    }
+
+    /// The networks that events and the sweep still have to mind, in the order of their ids.
+    pub async fn roster(&self) -> Result<Vec<Listing>, Error> {
+        self.store.query(layout::ROSTER).await?.iter().map(decode).collect()
+    }
+
+    /// Brings a network's line in the roster up to date.
+    pub async fn enlist(&self, state: &State) -> Result<(), Error> {
+        self.update(layout::listing(&state.network.id), |_| Listing::of(state)).await
+    }
+
+    /// Takes a network off the roster, unless a run has been accepted since it was `seen`.
+    pub async fn delist(&self, seen: &Snapshot) -> Result<(), Error> {
+        let (id, key) = (&seen.state.network.id, layout::listing(&seen.state.network.id));
+        let (revision, _) = self.read::<Listing>(&key).await?;
+        self.unless_changed(&[
+            seen.revisions.check(layout::lease(id)),
+            Write::Delete(key, revision),
+        ])
+        .await
+    }
+
+    /// The last release event for a name.
+    pub async fn release(&self, name: &Name) -> Result<Option<Release>, Error> {
+        Ok(self.read(&layout::release(name)).await?.1)
+    }
+
+    /// That of every name.
+    pub async fn releases(&self) -> Result<Vec<Release>, Error> {
+        self.store.query(layout::RELEASES).await?.iter().map(decode).collect()
+    }
+
+    /// Keeps a release event, unless a later one is kept already.
+    pub async fn put_release(&self, release: &Release) -> Result<(), Error> {
+        let latest = |old: Option<&Release>| {
+            old.filter(|old| old.at > release.at).unwrap_or(release).clone()
+        };
+        self.update(layout::release(&release.name), latest).await
+    }
+
+    /// Forgets a release event, unless another has taken its place.
+    pub async fn forget_release(&self, release: &Release) -> Result<(), Error> {
+        let key = layout::release(&release.name);
+        match self.read::<Release>(&key).await? {
+            (revision, Some(kept)) if kept == *release => {
+                self.unless_changed(&[Write::Delete(key, revision)]).await
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The last network that an unfinished round of the scheduled sweep has seen to.
+    pub async fn bookmark(&self) -> Result<Option<NetworkId>, Error> {
+        Ok(self.read::<Bookmark>(&layout::bookmark()).await?.1.and_then(|mark| mark.after))
+    }
+
+    /// Sets that.
+    pub async fn put_bookmark(&self, after: Option<&NetworkId>) -> Result<(), Error> {
+        self.update(layout::bookmark(), |_| Bookmark { after: after.cloned() }).await
+    }
+
+    /// Books a turn for the run of `state`, and says when it is. `None` if another run came first.
+    pub async fn book_turn(
+        &self,
+        state: &State,
+        now: Timestamp,
+    ) -> Result<Option<Timestamp>, Error> {
+        let (key, weight) = (layout::pace(&state.network, state.run.action), pace::weight(state));
+        if weight.is_zero() {
+            return Ok(Some(now));
+        }
+        let (revision, booked) = self.read::<Booked>(&key).await?;
+        let (turn, until) = pace::take_turn(booked.map(|booked| booked.until), weight, now);
+        match self.store.commit(&[put(key, revision, &Booked { until })?]).await {
+            Err(StoreError::Conflict(_)) => Ok(None),
+            other => Ok(other.map(|()| Some(turn))?),
+        }
+    }
+
+    /// An item's revision, and its record if it exists.
+    pub(crate) async fn read<T: DeserializeOwned>(
+        &self,
+        key: &Key,
+    ) -> Result<(u64, Option<T>), Error> {
+        let item = self.store.get(key).await?;
+        Ok((item.as_ref().map_or(0, |item| item.revision), item.as_ref().map(decode).transpose()?))
+    }
+
+    async fn update<T>(&self, key: Key, change: impl Fn(Option<&T>) -> T) -> Result<(), Error>
+    where
+        T: DeserializeOwned + PartialEq + Serialize,
+    {
+        for _ in 0..TRIES {
+            let (revision, old) = self.read(&key).await?;
+            let new = change(old.as_ref());
+            if old.as_ref() == Some(&new) {
+                return Ok(());
+            }
+            match self.store.commit(&[put(key.clone(), revision, &new)?]).await {
+                Err(StoreError::Conflict(_)) => {}
+                other => return Ok(other?),
+            }
+        }
+        Err(StoreError::Conflict(0).into())
+    }
+
+    async fn unless_changed(&self, writes: &[Write]) -> Result<(), Error> {
+        match self.store.commit(writes).await {
+            Err(StoreError::Conflict(_)) => Ok(()),
+            other => Ok(other?),
+        }
+    }
+}

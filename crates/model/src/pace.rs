@@ -1,0 +1,51 @@
+//! Spaces out the runs of one account and region, so that together they stay within EC2's token
+//! buckets and leave some of each to the account's other users.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{
+    Kind,
+    record::{Action, State},
+};
+
+/// How much of a bucket's refill all runs together may take, in hundredths.
+const SHARE: i64 = 85;
+
+/// How far runs may get ahead of that pace. It lets three of the usual networks start at once.
+const BURST: SignedDuration = SignedDuration::from_secs(7);
+
+/// The milliseconds in which EC2 refills one token for the call that makes or deletes this kind.
+fn refill(kind: Kind) -> i64 {
+    match kind {
+        Kind::Endpoint => 3334,
+        Kind::NatGateway => 1000,
+        _ => 200,
+    }
+}
+
+/// How long the scarcest bucket that the run of `state` draws on takes to make up for it.
+pub fn weight(state: &State) -> SignedDuration {
+    let planned = state.network.plan.slots();
+    let millis = |kind: Kind| {
+        let calls = if state.run.action == Action::Down {
+            state.made(kind).count()
+        } else {
+            planned
+                .iter()
+                .filter(|slot| slot.kind() == kind && state.resource(slot).is_none())
+                .count()
+        };
+        i64::try_from(calls).unwrap_or_default() * refill(kind) * 100 / SHARE
+    };
+    SignedDuration::from_millis(Kind::ALL.into_iter().map(millis).max().unwrap_or_default())
+}
+
+/// When a run of this `weight` may start, and until when the buckets are spoken for after it.
+pub fn take_turn(
+    booked_until: Option<Timestamp>,
+    weight: SignedDuration,
+    now: Timestamp,
+) -> (Timestamp, Timestamp) {
+    let from = booked_until.unwrap_or(now).max(now);
+    ((from - BURST).max(now), from + weight)
+}

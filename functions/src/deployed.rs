@@ -1,0 +1,87 @@
+//! The stack that a function is part of: its machines, its bus and its metrics.
+
+use async_trait::async_trait;
+use aws_config::SdkConfig;
+use aws_sdk_eventbridge::types::PutEventsRequestEntry;
+use aws_sdk_sfn::operation::start_execution::StartExecutionError;
+use jiff::Timestamp;
+use serde_json::json;
+use vpcward_cloud::CloudError;
+use vpcward_model::{Error, event::Event, record::Run};
+
+use crate::{Engine, Executions, Metric, Order, Request};
+
+/// The stack that a function is part of.
+#[derive(Clone, Debug)]
+pub struct Deployed {
+    config: SdkConfig,
+    stack: String,
+    /// The ARN of its machines, less the `up` or `down` at the end.
+    machines: String,
+}
+
+impl Deployed {
+    /// Clients are made on use, since most functions never need them.
+    pub fn new(config: &SdkConfig, stack: String, machines: String) -> Self {
+        Self { config: config.clone(), stack, machines }
+    }
+
+    /// Starts an execution, unless one of that name has been started before.
+    pub async fn start(&self, order: &Order) -> Result<(), Error> {
+        let (machine, input) = match &order.request {
+            Request::Up(request) => ("up", json!(request)),
+            Request::Down(request) => ("down", json!(request)),
+        };
+        let call = aws_sdk_sfn::Client::new(&self.config).start_execution();
+        let call = call.state_machine_arn(format!("{}{machine}", self.machines));
+        match call.name(&order.name).input(input.to_string()).send().await {
+            Ok(reply) => tracing::info!(run = reply.execution_arn(), "started `{machine}`"),
+            Err(error)
+                if error
+                    .as_service_error()
+                    .is_some_and(StartExecutionError::is_execution_already_exists) => {}
+            Err(error) => return Err(CloudError::new("states:StartExecution", &error).into()),
+        }
+        Ok(())
+    }
+
+    async fn put(&self, event: &Event) -> Result<(), String> {
+        let entry = PutEventsRequestEntry::builder()
+            .event_bus_name(format!("{}_events", self.stack))
+            .source("vpcward")
+            .detail_type(event.detail_type())
+            .detail(json!(event).to_string());
+        let call =
+            aws_sdk_eventbridge::Client::new(&self.config).put_events().entries(entry.build());
+        let reply = call
+            .send()
+            .await
+            .map_err(|error| CloudError::new("events:PutEvents", &error).to_string())?;
+        // A refusal comes inside an HTTP 200.
+        reply
+            .entries()
+            .iter()
+            .find_map(|entry| entry.error_code())
+            .map_or(Ok(()), |code| Err(code.to_owned()))
+    }
+}
+
+#[async_trait]
+impl Engine for Deployed {
+    async fn is_running(&self, run: &Run) -> Result<bool, Error> {
+        Executions::new(&self.config).is_running(run).await
+    }
+
+    async fn publish(&self, event: &Event) {
+        if self.put(event).await.is_err()
+            && let Err(cause) = self.put(event).await
+        {
+            tracing::error!(cause, "cannot publish {:?}", event.detail_type());
+            self.measure(Metric::EventsUnpublished, 1);
+        }
+    }
+
+    fn measure(&self, metric: Metric, value: u64) {
+        println!("{}", metric.embedded(value, &self.stack, Timestamp::now()));
+    }
+}

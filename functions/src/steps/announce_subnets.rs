@@ -1,0 +1,24 @@
+//! Makes the subnets and groups known while the slow parts are still being built. A cluster's
+//! control plane takes longer than all of those, and needs none of them.
+
+use vpcward_model::{
+    event::{Event, News},
+    outputs::SubnetIds,
+};
+
+use crate::{
+    Outcome,
+    flow::{Flow, Halt},
+    opening::Opened,
+    run::Run,
+};
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<Opened> {
+    let subnets = SubnetIds::of(&run.state).filter(|_| run.join().is_ok());
+    let subnets = subnets.ok_or_else(|| Halt::Skip(String::new()))?;
+    // The record of a cluster's creation may come at once, and must find its network.
+    run.context.ledger.enlist(&run.state).await?;
+    let result = serde_json::json!(subnets);
+    run.context.announce(&Event::about(&run.state, News::SubnetsReady { subnets })).await;
+    Ok(Opened { outcome: Outcome::Done, message: "subnets are ready".to_owned(), result })
+}

@@ -1,0 +1,28 @@
+//! Waits for the run's turn, when many start at once in one account and region.
+
+use jiff::Timestamp;
+
+use crate::{
+    flow::{Flow, Halt},
+    run::Run,
+};
+
+pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
+    let mut booked = run.accepted.lock().await;
+    let turn = if let Some(turn) = booked.first().and_then(|turn| turn.parse::<Timestamp>().ok()) {
+        turn
+    } else {
+        let turn = run.context.ledger.book_turn(&run.state, run.now()).await?;
+        turn.ok_or_else(|| Halt::wait("waiting to book a turn"))?
+    };
+    booked.insert(turn.to_string());
+    // A network that has been ready may have lost its egress. It is charged, but goes first.
+    if turn <= run.now() || run.state.network.outputs.is_some() {
+        return Ok(String::new());
+    }
+    let due = u32::try_from(turn.duration_since(run.since).as_secs() + 1).unwrap_or_default();
+    Err(Halt::wait_for(
+        due..due + 1,
+        format!("other runs are ahead; this one goes on at {turn:.0}"),
+    ))
+}

@@ -1,0 +1,250 @@
+//! Sees to the networks of one account and region.
+
+use jiff::{SignedDuration, Timestamp};
+use vpcward_cloud::Cloud;
+use vpcward_ledger::Snapshot;
+use vpcward_model::{
+    Error, NetworkId,
+    blocker::aged_leaks,
+    event::{Event, News},
+    inspect::inspect,
+    listing,
+    record::{Attempt, Phase, State},
+    spec::LeakPolicy,
+    timing::CONSISTENCY,
+    watch::{Reason, Sighting, Watch},
+};
+
+use super::{Note, Releases, Sweep, Swept};
+use crate::{Context, Order, observe::observe_all};
+
+/// How long before its expiry a network is announced.
+const NOTICE: SignedDuration = SignedDuration::from_hours(1);
+/// How long a tombstone with an unanswered create is looked at for a twin.
+const VIGIL: SignedDuration = SignedDuration::from_hours(24);
+
+impl Swept {
+    fn note(&mut self, state: &State, message: impl Into<String>) {
+        let (name, network_id) = (state.network.spec.name.clone(), state.network.id.clone());
+        self.notes.push(Note { name, network_id, message: message.into() });
+    }
+}
+
+/// Goes into an execution's name, so that what stays due is tried once an hour.
+fn occasion(state: &State, now: Timestamp) -> String {
+    format!("{}-{}", state.network.id, now.strftime("%Y%m%d%H"))
+}
+
+fn open_intents(state: &State) -> impl Iterator<Item = &Attempt> {
+    state.slots.values().flat_map(|record| &record.attempts).filter(|attempt| attempt.is_open())
+}
+
+impl Sweep {
+    pub(super) async fn tend(
+        &self,
+        context: &Context,
+        ids: &[&NetworkId],
+        releases: &Releases,
+        swept: &mut Swept,
+    ) -> Result<(), Error> {
+        let mut states = Vec::new();
+        for id in ids {
+            let found = async {
+                let Some(seen) = context.ledger.by_id(id).await? else { return Ok(None) };
+                self.admit(context, seen, swept).await
+            };
+            match found.await {
+                Ok(state) => states.extend(state),
+                Err(error) => swept.failures.push(format!("{id}: {error}")),
+            }
+        }
+        let Some(first) = states.first() else { return Ok(()) };
+        let cloud = &context.reach(&first.network).await?;
+        let follows = states.iter().any(|state| state.network.spec.teardown.with_cluster);
+        let clusters = if follows { cloud.all_clusters().await? } else { Vec::new() };
+
+        let mut staying = Vec::new();
+        for state in states {
+            let state = self.bind(context, state, &clusters).await?;
+            let now = context.now();
+            match state.due(releases.get(&state.network.spec.name), &clusters, now) {
+                Some(reason) if state.network.spec.protect => {
+                    swept.note(&state, format!("{reason}, but protected"));
+                }
+                Some(reason) => {
+                    swept.note(&state, format!("to be torn down: {reason}"));
+                    swept.orders.push(Order::down(&state.network, reason, &occasion(&state, now)));
+                    continue;
+                }
+                None => self.announce_expiry(context, &state, swept).await?,
+            }
+            staying.push(state);
+        }
+        self.check(context, cloud, &staying, swept).await?;
+        self.clear_leaks(context, cloud, &staying, swept).await
+    }
+
+    /// The network, unless a run is seeing to it or there is nothing left to see to.
+    async fn admit(
+        &self,
+        context: &Context,
+        seen: Snapshot,
+        swept: &mut Swept,
+    ) -> Result<Option<State>, Error> {
+        let state = &seen.state;
+        if state.run.ended_at.is_none() {
+            let error = Error::failed("the run stopped before its end; run again to carry on");
+            let is_abandoned = if self.is_dry_run {
+                !context.is_held(state).await?
+            } else {
+                context.close_abandoned(state, error).await?
+            };
+            if !is_abandoned {
+                return Ok(None);
+            }
+            swept.note(state, format!("its `{}` was abandoned", state.run.action));
+            return Ok(context.ledger.by_id(&state.network.id).await?.map(|seen| seen.state));
+        }
+        let gone_at = state.network.teardown.as_ref().and_then(|teardown| teardown.verified_at);
+        let is_finished = match state.network.phase {
+            Phase::Deleted => gone_at.is_some_and(|at| {
+                open_intents(state).next().is_none() || context.now().duration_since(at) > VIGIL
+            }),
+            phase => phase == Phase::Released,
+        };
+        if is_finished && !self.is_dry_run {
+            context.ledger.delist(&seen).await?;
+        }
+        Ok((!is_finished).then_some(seen.state))
+    }
+
+    /// Makes up for lost cluster events.
+    async fn bind(
+        &self,
+        context: &Context,
+        state: State,
+        clusters: &[Sighting],
+    ) -> Result<State, Error> {
+        let watch = state.after_look(clusters, context.now());
+        if watch == state.watch || self.is_dry_run {
+            return Ok(State { watch, ..state });
+        }
+        context
+            .ledger
+            .watch(&state.network.id, |state| Ok(state.after_look(clusters, context.now())))
+            .await
+    }
+
+    async fn announce_expiry(
+        &self,
+        context: &Context,
+        state: &State,
+        swept: &mut Swept,
+    ) -> Result<(), Error> {
+        let expiry = state.expiry().filter(|_| !state.network.phase.is_over());
+        let Some(expires_at) = expiry.filter(|at| at.duration_since(context.now()) <= NOTICE)
+        else {
+            return Ok(());
+        };
+        swept.note(state, format!("expires at {expires_at:.0}"));
+        if state.watch.announced_expiry != expiry && !self.is_dry_run {
+            context.announce(&Event::about(state, News::Expiring { expires_at })).await;
+            let record = |now: &State| Ok(Watch { announced_expiry: expiry, ..now.watch.clone() });
+            context.ledger.watch(&state.network.id, record).await?;
+        }
+        Ok(())
+    }
+
+    /// Looks for drift and for late twins.
+    async fn check(
+        &self,
+        context: &Context,
+        cloud: &Cloud,
+        states: &[State],
+        swept: &mut Swept,
+    ) -> Result<(), Error> {
+        let now = context.now();
+        // Reads may not show yet what a run has just done.
+        let is_settled =
+            |state: &&State| state.run.ended_at.is_some_and(|end| now >= end + CONSISTENCY);
+        let ready: Vec<&State> =
+            states.iter().filter(is_settled).filter(|s| s.should_be_ready()).collect();
+        for (state, seen) in ready.iter().zip(observe_all(cloud, &ready).await?) {
+            let mut findings = inspect(state, &seen);
+            if !findings.is_empty() {
+                let again = context.drift(state).await?;
+                findings.retain(|finding| again.contains(finding));
+            }
+            let (occasion, has_drifted) = (occasion(state, now), !findings.is_empty());
+            if has_drifted {
+                swept.note(
+                    state,
+                    format!("has drifted: {}", listing(findings.iter().map(|f| &f.message))),
+                );
+            }
+            if !self.is_dry_run {
+                swept.orders.extend(context.answer_drift(state, findings, &occasion).await?);
+            }
+            // A repair that has failed may have been for a twin. Removing one must not repair unasked.
+            if !has_drifted
+                && (state.network.phase != Phase::Ready || has_twin(cloud, state, swept).await?)
+            {
+                swept.orders.push(Order::repair(&state.network, &occasion));
+            }
+        }
+        for state in states.iter().filter(|state| state.network.phase == Phase::Deleted) {
+            if state.run.error.is_some() || has_twin(cloud, state, swept).await? {
+                swept.orders.push(Order::down(
+                    &state.network,
+                    Reason::LateTwin,
+                    &occasion(state, now),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    async fn clear_leaks(
+        &self,
+        context: &Context,
+        cloud: &Cloud,
+        states: &[State],
+        swept: &mut Swept,
+    ) -> Result<(), Error> {
+        let wants = |state: &&State| {
+            state.should_be_ready() && state.network.spec.leaked_interfaces == LeakPolicy::Remove
+        };
+        let states: Vec<&State> = states.iter().filter(wants).collect();
+        if states.is_empty() {
+            return Ok(());
+        }
+        let interfaces = cloud.detached_pod_interfaces(None).await?;
+        for state in states {
+            let leaks = aged_leaks(state, interfaces.clone(), context.now());
+            if !leaks.is_empty() {
+                swept.note(state, format!("has leaked {}", listing(&leaks)));
+            }
+            if !self.is_dry_run {
+                context.remove_leaks(cloud, &leaks).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a create that had no answer has made something after all.
+async fn has_twin(cloud: &Cloud, state: &State, swept: &mut Swept) -> Result<bool, Error> {
+    for intent in open_intents(state) {
+        let candidates = cloud.candidates(&intent.blueprint, &state.network.id).await?;
+        let is_its = |resource: &&_| {
+            state.slots.values().any(|record| record.maker(resource) == Some(intent))
+        };
+        if let Some(twin) =
+            candidates.iter().filter(|resource| !resource.life.is_over()).find(is_its)
+        {
+            swept.note(state, format!("has a late twin, {}", twin.id));
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,32 @@
+//! An instance has been terminated, and may have leaked pod interfaces. Only its id counts: another
+//! instance can have its name and its address by now.
+
+use vpcward_model::{Error, ResourceId, blocker::leaks_of, spec::LeakPolicy};
+
+use super::{Event, records};
+use crate::{Context, Order, trigger::focus_on};
+
+pub(crate) async fn run(context: &Context, event: &Event) -> Result<Vec<Order>, Error> {
+    let is_end = event.source == "aws.ec2" && event.detail["state"] == "terminated";
+    let instance = event.detail["instance-id"].as_str().map(ResourceId::from);
+    let Some(instance) = instance.filter(|id| is_end && id.is_a("i")) else {
+        return Ok(Vec::new());
+    };
+    let mut roster = context.ledger.roster().await?;
+    roster.retain(|listing| listing.removes_leaks && records::concerns(event, listing));
+    let Some(first) = roster.first() else { return Ok(Vec::new()) };
+
+    let cloud = context.aws.at(Some(&first.account), &first.region).await?;
+    let interfaces = cloud.detached_pod_interfaces(Some(&instance)).await?;
+    if interfaces.is_empty() || cloud.instance_lives(&instance).await? {
+        return Ok(Vec::new());
+    }
+    let subnets: Vec<ResourceId> = interfaces.iter().filter_map(|i| i.subnet.clone()).collect();
+    for state in records::holders(context, event, &subnets).await? {
+        if state.network.spec.leaked_interfaces == LeakPolicy::Remove {
+            focus_on(&state);
+            context.remove_leaks(&cloud, &leaks_of(&state, interfaces.clone(), &instance)).await?;
+        }
+    }
+    Ok(Vec::new())
+}
