@@ -70,4 +70,6 @@ pub struct Report {
     pub transitions: u64,
     /// Events in the execution's history, of which 25,000 are allowed.
     pub history_events: u64,
+    /// The size in bytes of the largest input, result or output, of which 256 KiB are allowed.
+    pub largest_payload: usize,
 }

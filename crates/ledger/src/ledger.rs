@@ -43,7 +43,7 @@ pub struct Snapshot {
 /// The record of every network that one stack or state folder manages.
 #[derive(Clone)]
 pub struct Ledger {
-    store: Arc<dyn Store>,
+    pub(crate) store: Arc<dyn Store>,
 }
 
 impl Ledger {

@@ -4,6 +4,7 @@
 //! [`Ledger`] puts networks, leases and fences on top of it, once for every database.
 
 mod dynamo;
+mod history;
 mod layout;
 mod lease;
 mod ledger;

@@ -38,11 +38,14 @@ impl Locks {
         Ok(Held { path, _file: file })
     }
 
-    /// The id comes from the ledger, and must not lead out of the folder.
     fn path(&self, run: &RunId) -> PathBuf {
-        let name: String = run.as_str().chars().filter(char::is_ascii_alphanumeric).collect();
-        self.0.join(name + ".lock")
+        self.0.join(file_stem(run) + ".lock")
     }
+}
+
+/// The id comes from the ledger, and must not lead out of the folder.
+pub(crate) fn file_stem(run: &RunId) -> String {
+    run.as_str().chars().filter(char::is_ascii_alphanumeric).collect()
 }
 
 impl Drop for Held {

@@ -1,6 +1,6 @@
-//! Counts what Step Functions limits and bills: history events and state transitions.
+//! Counts what Step Functions limits and bills: history events, state transitions and payloads.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use serde_json::Value;
 
@@ -18,11 +18,16 @@ const START_AND_END: u64 = 2;
 pub(super) struct Meter {
     events: AtomicU64,
     transitions: AtomicU64,
+    largest_payload: AtomicUsize,
 }
 
 impl Meter {
     pub(super) fn bill(&self) {
         self.transitions.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn weigh(&self, bytes: usize) {
+        self.largest_payload.fetch_max(bytes, Relaxed);
     }
 
     /// Counts one event. A full history is `States.Runtime`, so nothing can catch it.
@@ -52,6 +57,7 @@ impl Meter {
             result,
             transitions: self.transitions.into_inner() + START_AND_END,
             history_events: self.events.into_inner() + START_AND_END,
+            largest_payload: self.largest_payload.into_inner(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::{Run, payload};
+use super::{Run, meter::Meter, payload};
 use crate::{Failure, context::Context, state::State};
 
 /// A state's output and the state to go to, if its scope goes on.
@@ -25,12 +25,12 @@ impl Run {
             retry_count: 0,
             item: None,
         };
-        payload::check_size("input", input, context)?;
+        payload::check_size("input", input, context, &self.meter)?;
         self.meter.record()?;
         self.meter.bill();
         let exit = match self.attempts(state, input, &mut context).await {
             Ok(exit) => exit,
-            Err(failure) => catch(state, input, failure, context)?,
+            Err(failure) => catch(state, input, failure, context, &self.meter)?,
         };
         self.meter.record()?;
         Ok(exit)
@@ -67,9 +67,9 @@ impl Run {
         input: &Value,
         context: Context<'_>,
     ) -> Result<Exit<'a>, Failure> {
-        let effective = payload::effective_input(state, input, context)?;
+        let effective = payload::effective_input(state, input, context, &self.meter)?;
         let (result, next) = self.work(state, effective, context).await?;
-        Ok((payload::output(state, input, result, context)?, next))
+        Ok((payload::output(state, input, result, context, &self.meter)?, next))
     }
 }
 
@@ -79,12 +79,13 @@ fn catch<'a>(
     input: &Value,
     failure: Failure,
     context: Context,
+    meter: &Meter,
 ) -> Result<Exit<'a>, Failure> {
     let Some(catcher) = state.catch.iter().find(|catcher| catcher.errors.matches(&failure)) else {
         return Err(failure);
     };
     let error = json!({"Error": failure.error, "Cause": failure.cause});
     let output = catcher.result_path.merge(input, error, context)?;
-    payload::check_size("output", &output, context)?;
+    payload::check_size("output", &output, context, meter)?;
     Ok((output, Some(&catcher.next)))
 }
