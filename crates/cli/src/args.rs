@@ -2,24 +2,22 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
-use vpcward_model::{Account, Name, NetworkId, Region, ResourceId};
+use clap::{
+    Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use clap_complete::Shell;
+use strum::VariantNames;
+use vpcward_model::{Account, Name, NetworkId, Region, ResourceId, export::Format};
+
+use crate::examples;
 
 pub(crate) const SANDBOX_PORT: u16 = 4599;
-
-const AFTER_HELP: &str = "\
-Examples:
-  vpcward up -f network.yaml --sandbox    Try a spec on the simulator
-  vpcward plan -f network.yaml            See what it would change and cost
-  vpcward up -f network.yaml              Build it through the deployed stack
-  vpcward down blue --dry-run             See what teardown would do
-  vpcward explain vpc-0123456789abcdef0   See why any VPC cannot be deleted
-
-Exit codes: 0 done, 1 failed, 2 bad input, 3 drift found, 4 blocked, 5 superseded or still running.";
+pub(crate) const DEFAULT_STATE: &str = ".vpcward";
 
 /// Builds, repairs and tears down the AWS network under a Kubernetes cluster.
 #[derive(Debug, Parser)]
-#[command(name = "vpcward", version, after_help = AFTER_HELP)]
+#[command(name = "vpcward", version, after_help = examples::VPCWARD)]
 pub(crate) struct Args {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -40,7 +38,7 @@ pub(crate) struct Options {
     #[arg(long, global = true)]
     pub(crate) sandbox: bool,
     /// The state folder of --local and --sandbox
-    #[arg(long, global = true, value_name = "DIR", default_value = ".vpcward")]
+    #[arg(long, global = true, value_name = "DIR", default_value = DEFAULT_STATE)]
     pub(crate) state: PathBuf,
     /// The stack's region, and that of any network that names none
     #[arg(long, global = true)]
@@ -56,19 +54,25 @@ pub(crate) struct Options {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Show what `up` would add, change, remove and borrow, and the monthly cost. Only reads
+    #[command(after_help = examples::PLAN)]
     Plan {
         #[command(flatten)]
         file: File,
     },
     /// Create, update or repair a network
+    #[command(after_help = examples::UP)]
     Up {
         #[command(flatten)]
         file: File,
         /// Do not ask before removing anything
         #[arg(long, short)]
         yes: bool,
+        /// Start the run and return; `wait` joins it. Needs a stack
+        #[arg(long)]
+        no_wait: bool,
     },
     /// Tear a network down, with whatever its dead cluster left in it
+    #[command(after_help = examples::DOWN)]
     Down {
         /// The network's name
         name: Name,
@@ -81,29 +85,59 @@ pub(crate) enum Command {
         /// Act only if the name still belongs to this network
         #[arg(long, value_name = "ID")]
         network_id: Option<NetworkId>,
+        /// Start the run and return; `wait` joins it. Needs a stack
+        #[arg(long, conflicts_with = "dry_run")]
+        no_wait: bool,
+    },
+    /// Join a network's current or last run, and end with its result and exit code
+    #[command(after_help = examples::WAIT)]
+    Wait {
+        /// The network's name
+        name: Name,
+        /// An execution's ARN, as --no-wait prints it [default: the run that started last]
+        run: Option<String>,
     },
     /// Report how a network differs from its spec, with exit code 3 if it does. Only reads
+    #[command(after_help = examples::CHECK)]
     Check {
         /// The network's name
         name: Name,
     },
     /// Show a network's state, its last run and its resources
+    #[command(after_help = examples::STATUS)]
     Status {
         /// The network's name
         name: Name,
     },
     /// List the networks in the ledger
+    #[command(after_help = examples::LIST)]
     List {
         /// Include those that have been deleted or released
         #[arg(long)]
         all: bool,
     },
+    /// List a network's runs, and draw one as a timeline per zone
+    #[command(after_help = examples::HISTORY)]
+    History {
+        /// The network's name
+        name: Name,
+        /// The number or id of the run to draw [default: the last]
+        run: Option<String>,
+    },
     /// Print the ids of a ready network
+    #[command(after_help = examples::OUTPUTS)]
     Outputs {
         /// The network's name
         name: Name,
+        /// Print them for another tool, not as a table
+        #[arg(long, value_parser = format())]
+        format: Option<Format>,
+        /// Your eksctl or CAPA file, to be printed with the ids filled in; - for standard input
+        #[arg(short, long, value_name = "FILE", requires = "format")]
+        file: Option<PathBuf>,
     },
     /// Say what keeps any VPC from being deleted. Only reads, and needs no stack
+    #[command(after_help = examples::EXPLAIN)]
     Explain {
         /// The VPC's id
         #[arg(value_name = "VPC_ID", value_parser = vpc_id)]
@@ -113,11 +147,13 @@ pub(crate) enum Command {
         script: bool,
     },
     /// Print the spec that a file stands for. Needs no AWS
+    #[command(after_help = examples::CONVERT)]
     Convert {
         #[command(flatten)]
         file: File,
     },
     /// Rebuild a network's lost ledger records from its tags
+    #[command(after_help = examples::RECOVER)]
     Recover {
         /// The value of the vpcward:id tag
         network_id: NetworkId,
@@ -126,6 +162,7 @@ pub(crate) enum Command {
         account: Option<Account>,
     },
     /// Let go of a network without deleting it
+    #[command(after_help = examples::RELEASE)]
     Release {
         /// The network's name
         name: Name,
@@ -136,8 +173,17 @@ pub(crate) enum Command {
         #[arg(long, short)]
         yes: bool,
     },
+    /// Print the JSON Schema of a spec, for editors
+    #[command(after_help = examples::SCHEMA)]
+    Schema,
+    /// Print a shell's completion script
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
     /// Work with the simulator itself
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::SANDBOX)]
     Sandbox(SandboxCommand),
 }
 
@@ -151,6 +197,7 @@ pub(crate) struct File {
 #[derive(Debug, Subcommand)]
 pub(crate) enum SandboxCommand {
     /// Serve the sandbox on 127.0.0.1, for the AWS CLI and other clients
+    #[command(after_help = examples::SERVE)]
     Serve {
         /// 0 picks a free one
         #[arg(long, default_value_t = SANDBOX_PORT)]
@@ -160,8 +207,10 @@ pub(crate) enum SandboxCommand {
         speed: u32,
     },
     /// Add the things that the examples borrow: a VPC, subnets, addresses, a file system and more
+    #[command(after_help = examples::FURNISH)]
     Furnish,
     /// Move a simulated Kubernetes cluster into a network: nodes, pods, load balancers and all
+    #[command(after_help = examples::START_CLUSTER)]
     StartCluster {
         /// The network's name
         name: Name,
@@ -170,6 +219,7 @@ pub(crate) enum SandboxCommand {
         with: Vec<Extra>,
     },
     /// Delete that cluster carelessly, leaving behind what its controllers made
+    #[command(after_help = examples::KILL_CLUSTER)]
     KillCluster {
         /// The network's name
         name: Name,
@@ -193,10 +243,15 @@ pub(crate) enum Extra {
 impl Args {
     pub(crate) fn runs_on_virtual_time(&self) -> bool {
         match self.command {
-            Command::Sandbox(SandboxCommand::Serve { .. }) => false,
+            // These keep pace with other processes.
+            Command::Sandbox(SandboxCommand::Serve { .. }) | Command::Wait { .. } => false,
             _ => self.options.sandbox,
         }
     }
+}
+
+fn format() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::VARIANTS).try_map(|name| name.parse::<Format>())
 }
 
 fn vpc_id(text: &str) -> Result<ResourceId, &'static str> {

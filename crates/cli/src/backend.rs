@@ -1,25 +1,31 @@
 //! The three modes, behind one face.
 
-use std::{fs, path::Path, sync::Arc};
+use std::{fs, path::Path, sync::Arc, time::Duration};
 
 use aws_config::SdkConfig;
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::json;
+use serde_json::{Value, json};
 use vpcward_cloud::{Aws, Targets};
 use vpcward_functions::{Clock, Context};
 use vpcward_ledger::{Ledger, Snapshot};
-use vpcward_local::{Locks, Machine, Runner, SqliteStore};
-use vpcward_model::{Error, Name};
+use vpcward_local::{Event, Journal, Locks, Machine, Runner, SqliteStore};
+use vpcward_model::{
+    Error, Name, RunId,
+    record::{Action, Run},
+};
 
 use crate::{
     args::Options,
-    console,
+    console::note,
+    credentials,
+    progress::Progress,
     sandbox::{Sandbox, TARGET},
     stack::Stack,
 };
 
 const DEFAULT_STACK: &str = "vpcward";
+const POLL: Duration = Duration::from_millis(250);
 
 pub(crate) struct Backend {
     pub(crate) context: Context,
@@ -27,32 +33,37 @@ pub(crate) struct Backend {
 }
 
 enum Engine {
-    Embedded(Box<Runner>),
+    Embedded(Box<Runner>, Journal),
     Stack(Stack),
 }
 
 impl Backend {
     /// A deployed stack, or with `--local` this process.
     pub(crate) async fn on_aws(options: &Options) -> Result<Self, Error> {
-        let config = aws_config(options).await;
+        let config = credentials::require(options).await?;
         if options.local {
-            let aws = Aws::new(&config).reaching(Targets::from_env()?);
-            return Self::embedded(&options.state.join("local"), aws, Arc::new(Timestamp::now));
+            return Self::local(options, &config);
         }
         let name = options.stack.as_deref().unwrap_or(DEFAULT_STACK);
         Ok(Self::on_stack(Stack::require(&config, name).await?, &config))
     }
 
-    /// The same, but with an empty ledger if no stack is named and the usual one is not there.
+    pub(crate) fn local(options: &Options, config: &SdkConfig) -> Result<Self, Error> {
+        let aws = Aws::new(config).reaching(Targets::from_env()?);
+        Self::embedded(&options.state.join("local"), aws, Arc::new(Timestamp::now))
+    }
+
+    /// Like [`Backend::on_aws`], but with an empty ledger if no stack is named and the usual one
+    /// is not there.
     pub(crate) async fn for_planning(options: &Options) -> Result<Self, Error> {
         if options.local || options.stack.is_some() {
             return Self::on_aws(options).await;
         }
-        let config = aws_config(options).await;
+        let config = credentials::require(options).await?;
         if let Some(stack) = Stack::find(&config, DEFAULT_STACK).await? {
             return Ok(Self::on_stack(stack, &config));
         }
-        console::note(format_args!(
+        note(format_args!(
             "There is no stack {DEFAULT_STACK:?} here, so this is planned as a new network."
         ));
         let aws = Aws::new(&config).reaching(Targets::from_env()?);
@@ -82,7 +93,16 @@ impl Backend {
     fn with(store: SqliteStore, folder: &Path, aws: Aws, clock: Clock) -> Self {
         let runner =
             Runner::new(aws, Ledger::new(Arc::new(store)), Locks::new(folder.join("runs")), clock);
-        Self { context: runner.context().clone(), engine: Engine::Embedded(Box::new(runner)) }
+        let journal = Journal::new(folder.join("history"));
+        let (context, runner) = (runner.context().clone(), runner.keeping(journal.clone()));
+        Self { context, engine: Engine::Embedded(Box::new(runner), journal) }
+    }
+
+    pub(crate) fn stack(&self) -> Option<&Stack> {
+        match &self.engine {
+            Engine::Stack(stack) => Some(stack),
+            Engine::Embedded(..) => None,
+        }
     }
 
     /// Runs a machine to its end, and shows its progress.
@@ -92,16 +112,57 @@ impl Backend {
         name: &Name,
         input: &impl Serialize,
     ) -> Result<T, Error> {
-        let progress = console::progress(&self.context.clock);
-        let output = match &self.engine {
-            Engine::Embedded(runner) => runner.run(machine, json!(input), progress).await,
-            Engine::Stack(stack) => stack.run(machine, name, &json!(input), &progress).await,
-        }?;
-        serde_json::from_value(output).map_err(|error| {
-            Error::failed(format!(
-                "the run succeeded, but its output cannot be read: {error}; upgrade vpcward"
-            ))
+        let input = json!(input);
+        decode(match &self.engine {
+            Engine::Embedded(runner, _) => {
+                let progress = Progress::start();
+                let run =
+                    async { runner.execute(machine, input, progress.listener()).await?.result };
+                until_interrupted(run, ended(name)).await?
+            }
+            Engine::Stack(stack) => {
+                let unsure = Error::superseded(format!(
+                    "the run may have started; if so, `vpcward wait {name}` follows it"
+                ));
+                let run = until_interrupted(stack.start(machine, name, &input), unsure).await?.id;
+                note(format_args!("Started {run}. It goes on if this command stops."));
+                self.join(name, &run).await?
+            }
         })
+    }
+
+    /// Shows the progress of one of the stack's executions, and returns its output.
+    pub(crate) async fn join(&self, name: &Name, run: &RunId) -> Result<Value, Error> {
+        let stack = self.stack().ok_or_else(|| Error::invalid("there is no stack to ask"))?;
+        until_interrupted(stack.follow(name, run, &Progress::start()), goes_on(name)).await
+    }
+
+    /// Shows the progress of another process's run, for as long as that goes on.
+    pub(crate) async fn watch(&self, name: &Name, run: &Run) -> Result<(), Error> {
+        let (progress, mut shown) = (Progress::start(), 0);
+        let watching = async {
+            loop {
+                let is_running = self.context.engine.is_running(run).await?;
+                for event in self.events(run).await?.iter().skip(shown) {
+                    progress.show(event);
+                    shown += 1;
+                }
+                if !is_running {
+                    return Ok(());
+                }
+                tokio::time::sleep(POLL).await;
+            }
+        };
+        until_interrupted(watching, goes_on(name)).await
+    }
+
+    /// What a run's steps have answered so far, if that is still on record.
+    pub(crate) async fn events(&self, run: &Run) -> Result<Vec<Event>, Error> {
+        match &self.engine {
+            _ if !matches!(run.action, Action::Up | Action::Down) => Ok(Vec::new()),
+            Engine::Embedded(_, journal) => journal.events(&run.id),
+            Engine::Stack(stack) => stack.events(&run.id).await,
+        }
     }
 
     /// The network that last had a name that the user typed.
@@ -114,16 +175,38 @@ impl Backend {
     }
 }
 
-/// Credentials, region and endpoints from the standard environment.
-pub(crate) async fn aws_config(options: &Options) -> SdkConfig {
-    let mut loader = aws_config::from_env();
-    if let Some(profile) = &options.profile {
-        loader = loader.profile_name(profile);
+/// Reads a successful run's output.
+pub(crate) fn decode<T: DeserializeOwned>(output: Value) -> Result<T, Error> {
+    serde_json::from_value(output).map_err(|error| {
+        Error::failed(format!(
+            "the run succeeded, but its output cannot be read: {error}; upgrade vpcward"
+        ))
+    })
+}
+
+/// Ctrl-C drops `work`, and gives `interruption` in place of its result.
+async fn until_interrupted<T>(
+    work: impl Future<Output = Result<T, Error>>,
+    interruption: Error,
+) -> Result<T, Error> {
+    tokio::select! {
+        biased;
+        Ok(()) = tokio::signal::ctrl_c() => Err(interruption),
+        result = Box::pin(work) => result,
     }
-    if let Some(region) = &options.region {
-        loader = loader.region(aws_config::Region::new(region.to_string()));
-    }
-    loader.load().await
+}
+
+fn goes_on(name: &Name) -> Error {
+    Error::superseded(format!(
+        "the run goes on without this command. Follow it with `vpcward wait {name}`"
+    ))
+}
+
+fn ended(name: &Name) -> Error {
+    Error::failed(format!(
+        "interrupted, and the run has ended with this command. What stands is on record, and the \
+         next `up` or `down` carries on from there. See `vpcward status {name}`"
+    ))
 }
 
 pub(crate) fn make_folder(folder: &Path) -> Result<(), Error> {

@@ -1,20 +1,20 @@
 //! Talks to the user: results on standard output, everything else on standard error.
 
 use std::{
-    collections::HashMap,
     fmt::Display,
     io::{self, IsTerminal, Write},
     process::ExitCode,
-    sync::{Arc, Mutex, PoisonError},
 };
 
 use serde::Serialize;
 use serde_json::json;
-use vpcward_functions::{Clock, Outcome, Report};
-use vpcward_local::Progress;
 use vpcward_model::{Error, ErrorKind};
 
-use crate::render::Explanation;
+use crate::{
+    hints,
+    render::Explanation,
+    style::{Colour, paint},
+};
 
 /// Why a command did not succeed.
 #[derive(Debug)]
@@ -47,10 +47,15 @@ impl Console {
         document: &impl Serialize,
         text: impl Display,
     ) -> Result<(), Failure> {
+        self.verbatim(document, &format!("{}\n", text.to_string().trim_end()))
+    }
+
+    /// The same for a file's text, whose ends stay as they are.
+    pub(crate) fn verbatim(self, document: &impl Serialize, text: &str) -> Result<(), Failure> {
         let written = if self.json {
             writeln!(io::stdout(), "{:#}", json!(document))
         } else {
-            writeln!(io::stdout(), "{}", text.to_string().trim_end())
+            write!(io::stdout(), "{text}").and_then(|()| io::stdout().flush())
         };
         match written {
             // The reader has seen all that it wanted.
@@ -63,6 +68,7 @@ impl Console {
 
     pub(crate) fn fail(self, failure: &Failure) -> ExitCode {
         let Failure::Error { error, explanation } = failure else { return ExitCode::from(3) };
+        let error = &advised(error);
         if self.json {
             let mut document = explanation.as_ref().map_or_else(|| json!({}), |e| json!(e));
             document["error"] = json!(error);
@@ -76,9 +82,19 @@ impl Console {
             ErrorKind::Blocked => ("blocked", 4),
             ErrorKind::Superseded => ("stopped", 5),
         };
-        note(format_args!("{word}: {error}"));
+        let colour = if code < 4 { Colour::Red } else { Colour::Yellow };
+        note(format_args!("{}: {error}", paint(colour, word)));
         ExitCode::from(code)
     }
+}
+
+/// The error with what only the command line knows of the next step.
+fn advised(error: &Error) -> Error {
+    let mut message = hints::complete(&error.message);
+    if message.starts_with("the ledger cannot be used: AccessDenied") {
+        message += "\nSign in as a role that is allowed this on the stack's table, and run again.";
+    }
+    Error::new(error.kind, message)
 }
 
 /// A run must not die because nobody reads its progress.
@@ -102,30 +118,4 @@ pub(crate) fn confirm(question: &str) -> Result<(), Error> {
         "y" | "yes" => Ok(()),
         _ => Err(Error::failed("cancelled; nothing was changed")),
     }
-}
-
-/// Prints a line whenever a step has something new to say.
-pub(crate) fn progress(clock: &Clock) -> Progress {
-    let (clock, start) = (Arc::clone(clock), clock());
-    let said = Mutex::new(HashMap::new());
-    Arc::new(move |report: &Report| {
-        let Report { name, zone, outcome, message, .. } = report;
-        let mut said = said.lock().unwrap_or_else(PoisonError::into_inner);
-        let last = said.insert((name.clone(), zone.clone()), message.clone());
-        if message.is_empty() || last.as_ref() == Some(message) {
-            return;
-        }
-        let seconds = clock().duration_since(start).as_secs();
-        let zone = zone.as_ref().map_or("", |zone| zone.as_str());
-        let sign = match outcome {
-            Outcome::Done | Outcome::Over => "ok",
-            Outcome::Wait => "..",
-            Outcome::Back => "!!",
-        };
-        note(format_args!(
-            "{:>3}:{:02} {zone:<9} {sign} {name:<21} {message}",
-            seconds / 60,
-            seconds % 60
-        ));
-    })
 }

@@ -4,9 +4,15 @@ mod args;
 mod backend;
 mod commands;
 mod console;
+mod credentials;
+mod examples;
+mod hints;
+mod progress;
 mod render;
 mod sandbox;
 mod stack;
+mod style;
+mod timeline;
 
 use std::process::ExitCode;
 
@@ -25,6 +31,7 @@ fn main() -> ExitCode {
             .with_writer(std::io::stderr)
             .init();
     }
+    hints::remember(&args.options);
     let console = Console::new(args.options.json);
     // While tokio's clock is paused, it jumps ahead whenever every task is waiting for it.
     let runtime = tokio::runtime::Builder::new_current_thread()

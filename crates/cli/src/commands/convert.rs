@@ -3,6 +3,7 @@
 use std::{
     env, fs,
     io::{self, Read},
+    path::Path,
 };
 
 use vpcward_model::{Error, import, spec::Spec};
@@ -18,9 +19,13 @@ pub(super) fn run(file: &File, console: Console) -> Done {
     console.result(&spec, import::to_yaml(&spec)?)
 }
 
-pub(super) fn read(File { path }: &File) -> Result<Spec, Error> {
-    let is_stdin = path.as_os_str() == "-";
-    let shown = if is_stdin { "standard input".to_owned() } else { path.display().to_string() };
+/// What messages call the file.
+pub(super) fn shown(path: &Path) -> String {
+    if path.as_os_str() == "-" { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+pub(super) fn bytes(path: &Path) -> Result<Vec<u8>, Error> {
+    let (is_stdin, shown) = (path.as_os_str() == "-", shown(path));
     let mut bytes = Vec::new();
     let mut read = || -> io::Result<usize> {
         let source: Box<dyn Read> =
@@ -29,8 +34,12 @@ pub(super) fn read(File { path }: &File) -> Result<Spec, Error> {
         source.take(import::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)
     };
     read().map_err(|error| Error::invalid(format!("cannot read {shown}: {error}")))?;
+    Ok(bytes)
+}
 
-    let imported = import::read(&bytes, &|name| env::var(name).ok())
+pub(super) fn read(File { path }: &File) -> Result<Spec, Error> {
+    let shown = shown(path);
+    let imported = import::read(&bytes(path)?, &|name| env::var(name).ok())
         .map_err(|error| Error::new(error.kind, format!("{shown}: {error}")))?;
     for warning in &imported.warnings {
         note(format_args!("warning: {shown}: {warning}"));

@@ -1,5 +1,6 @@
 //! `down`.
 
+use vpcward_ledger::Snapshot;
 use vpcward_local::Machine;
 use vpcward_model::{
     Error, ErrorKind, Name, NetworkId, Slot,
@@ -10,7 +11,7 @@ use vpcward_model::{
     request::DownRequest,
 };
 
-use super::{Done, explain};
+use super::{Done, explain, wait};
 use crate::{
     args::Options,
     backend::Backend,
@@ -24,6 +25,7 @@ pub(super) struct Order<'a> {
     pub(super) network_id: Option<&'a NetworkId>,
     pub(super) yes: bool,
     pub(super) dry_run: bool,
+    pub(super) no_wait: bool,
 }
 
 pub(super) async fn run(
@@ -32,19 +34,52 @@ pub(super) async fn run(
     options: &Options,
     console: Console,
 ) -> Done {
-    let state = backend.context.ledger.by_name(order.name).await?.map(|seen| seen.state);
-    match tear_down(backend, state.as_ref(), order).await {
-        Ok(receipt) => console.result(&receipt, render::receipt(&receipt)),
-        Err(error) => Err(explained(backend, state.as_ref(), error, options).await),
-    }
+    let name = order.name;
+    let state = backend.context.ledger.by_name(name).await?.map(|seen| seen.state);
+    let result = match prepare(backend, state.as_ref(), order).await {
+        Ok(Next::Run(request)) if order.no_wait => {
+            return wait::leave(backend, Machine::Down, name, &request, console).await;
+        }
+        Ok(Next::Run(request)) => backend.run(Machine::Down, name, &request).await,
+        Ok(Next::Show(receipt)) => Ok(receipt),
+        Err(error) => Err(error),
+    };
+    ended(backend, name, result, options, console).await
 }
 
-async fn tear_down(
+/// Prints the result of a `down`: its whole receipt, or what blocks it.
+pub(super) async fn ended(
+    backend: &Backend,
+    name: &Name,
+    result: Result<Receipt, Error>,
+    options: &Options,
+    console: Console,
+) -> Done {
+    let mut receipt = match result {
+        Ok(receipt) => receipt,
+        Err(error) => return Err(explained(backend, name, error, options).await),
+    };
+    if let Some(id) = receipt.network_id.as_ref().filter(|_| receipt.omitted > 0)
+        && let Some(seen) = backend.context.ledger.by_id(id).await?
+        && seen.state.network.phase == Phase::Deleted
+    {
+        receipt = Receipt::of(&seen.state);
+    }
+    console.result(&receipt, render::receipt(&receipt))
+}
+
+enum Next {
+    Show(Receipt),
+    Run(DownRequest),
+}
+
+/// Shows what goes, and asks.
+async fn prepare(
     backend: &Backend,
     state: Option<&State>,
     order: Order<'_>,
-) -> Result<Receipt, Error> {
-    let Order { name, network_id, yes, dry_run } = order;
+) -> Result<Next, Error> {
+    let Order { name, network_id, yes, dry_run, .. } = order;
     if let Some(state) = state {
         state.network.check_identity(network_id)?;
     }
@@ -53,7 +88,7 @@ async fn tear_down(
         Some(state) if dry_run => {
             let (receipt, obstacles) = foresee(backend, state).await?;
             if obstacles.is_empty() {
-                return Ok(receipt);
+                return Ok(Next::Show(receipt));
             }
             note(render::receipt(&receipt));
             return Err(Error::blocked(format!(
@@ -63,7 +98,7 @@ async fn tear_down(
         None if dry_run => {
             let region = backend.context.aws.default_region()?;
             backend.context.refuse_unrecorded(&backend.context.aws.region(&region), name).await?;
-            return Ok(Receipt::absent(name.clone(), region));
+            return Ok(Next::Show(Receipt::absent(name.clone(), region)));
         }
         Some(state) if !yes => {
             note(render::receipt(&foresee(backend, state).await?.0));
@@ -74,17 +109,11 @@ async fn tear_down(
     }
     // Even where there is no network, the run is pinned: one made from now on was not confirmed.
     let network_id = state.map_or_else(NetworkId::generate, |state| state.network.id.clone());
-    let request =
-        DownRequest { name: name.clone(), network_id: Some(network_id), allow_remove: Vec::new() };
-    let receipt: Receipt = backend.run(Machine::Down, name, &request).await?;
-
-    if let Some(id) = receipt.network_id.as_ref().filter(|_| receipt.omitted > 0)
-        && let Some(seen) = backend.context.ledger.by_id(id).await?
-        && seen.state.network.phase == Phase::Deleted
-    {
-        return Ok(Receipt::of(&seen.state));
-    }
-    Ok(receipt)
+    Ok(Next::Run(DownRequest {
+        name: name.clone(),
+        network_id: Some(network_id),
+        allow_remove: Vec::new(),
+    }))
 }
 
 /// What a teardown would do now, by the rules that the steps apply, and what it would stop at.
@@ -116,15 +145,11 @@ async fn foresee(backend: &Backend, state: &State) -> Result<(Receipt, String), 
 }
 
 /// Adds to a blocked teardown what `explain` would say.
-async fn explained(
-    backend: &Backend,
-    state: Option<&State>,
-    error: Error,
-    options: &Options,
-) -> Failure {
+async fn explained(backend: &Backend, name: &Name, error: Error, options: &Options) -> Failure {
     let mut explanation = None;
-    if let Some(state) =
-        state.filter(|state| error.kind == ErrorKind::Blocked && !state.network.spec.protect)
+    if error.kind == ErrorKind::Blocked
+        && let Ok(Some(Snapshot { state, .. })) = backend.context.ledger.by_name(name).await
+        && !state.network.spec.protect
         // In a borrowed VPC, most of what it would list is in nobody's way.
         && let Some(vpc) = state.resource(&Slot::Vpc).filter(|_| !state.network.plan.borrows_vpc())
     {

@@ -6,8 +6,8 @@ use vpcward_model::{Error, ResourceId, blocker::AwsCli};
 use super::Done;
 use crate::{
     args::{Options, SANDBOX_PORT},
-    backend::aws_config,
     console::Console,
+    credentials,
     render::Explanation,
     sandbox::Sandbox,
 };
@@ -26,7 +26,7 @@ pub(super) async fn run(
             in_default_region(&Aws::new(&sandbox.aws_config(region.as_ref())), vpc, options).await;
         sandbox.close().and(explanation)
     } else {
-        in_default_region(&Aws::new(&aws_config(options).await), vpc, options).await
+        in_default_region(&Aws::new(&credentials::require(options).await?), vpc, options).await
     }?;
     if script {
         console.result(&explanation, explanation.script())

@@ -12,14 +12,16 @@ pub(super) async fn run(backend: &Backend, all: bool, console: Console) -> Done 
             networks.push(Summary::of(&backend.context, &state).await?);
         }
     }
-    let header = ["NAME", "STATE", "REGION", "VPC", "CREATED", "ID"].map(str::to_owned);
+    let now = backend.context.now();
+    let header = ["NAME", "STATE", "AGE", "MONTHLY", "REGION", "VPC", "ID"].map(str::to_owned);
     let rows = networks.iter().map(|network| {
         [
             network.name.to_string(),
             network.state.clone(),
+            render::age(now.duration_since(network.created_at)),
+            render::or_blank(network.monthly_cents.map(render::dollars)),
             network.region.to_string(),
             render::or_blank(network.vpc_id.as_ref()),
-            format!("{:.0}", network.created_at),
             network.network_id.to_string(),
         ]
     });

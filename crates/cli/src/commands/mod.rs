@@ -2,8 +2,10 @@
 
 mod check;
 mod convert;
+mod describe;
 mod down;
 mod explain;
+mod history;
 mod list;
 mod outputs;
 mod plan;
@@ -12,6 +14,7 @@ mod release;
 mod sandbox;
 mod status;
 mod up;
+mod wait;
 
 use vpcward_model::Error;
 
@@ -19,6 +22,7 @@ use crate::{
     args::{Args, Command, Options},
     backend::Backend,
     console::{Console, Failure},
+    credentials,
     sandbox::Sandbox,
 };
 
@@ -32,6 +36,13 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
         return Err(Error::invalid("give only one of --stack, --local and --sandbox").into());
     }
     match command {
+        Command::Up { no_wait: true, .. } | Command::Down { no_wait: true, .. }
+            if options.local || options.sandbox =>
+        {
+            Err(wait::needs_stack().into())
+        }
+        Command::Schema => describe::schema(console),
+        Command::Completions { shell } => describe::completions(*shell, console),
         Command::Convert { file } => convert::run(file, console),
         Command::Sandbox(command) => sandbox::run(command, options, console).await,
         Command::Explain { vpc, script } => explain::run(vpc, *script, options, console).await,
@@ -48,13 +59,19 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
         Command::Check { name } => {
             acting(options, async |backend| check::run(backend, name, console).await).await
         }
-        Command::Up { file, yes } => {
+        Command::Up { file, yes, no_wait } => {
             let spec = convert::read(file)?;
-            acting(options, async |backend| up::run(backend, spec, *yes, console).await).await
+            acting(options, async |backend| up::run(backend, spec, *yes, *no_wait, console).await)
+                .await
         }
-        Command::Down { name, yes, dry_run, network_id } => {
-            let order =
-                down::Order { name, network_id: network_id.as_ref(), yes: *yes, dry_run: *dry_run };
+        Command::Down { name, yes, dry_run, network_id, no_wait } => {
+            let order = down::Order {
+                name,
+                network_id: network_id.as_ref(),
+                yes: *yes,
+                dry_run: *dry_run,
+                no_wait: *no_wait,
+            };
             acting(options, async |backend| down::run(backend, order, options, console).await).await
         }
         Command::Recover { network_id, account } => {
@@ -71,7 +88,15 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
         }
         Command::Status { name } => status::run(&reading(options).await?, name, console).await,
         Command::List { all } => list::run(&reading(options).await?, *all, console).await,
-        Command::Outputs { name } => outputs::run(&reading(options).await?, name, console).await,
+        Command::Outputs { name, format, file } => {
+            outputs::run(&reading(options).await?, name, *format, file.as_deref(), console).await
+        }
+        Command::History { name, run } => {
+            history::run(&reading(options).await?, name, run.as_deref(), console).await
+        }
+        Command::Wait { name, run } => {
+            wait::run(&reading(options).await?, name, run.as_deref(), options, console).await
+        }
     }
 }
 
@@ -90,6 +115,8 @@ async fn acting(options: &Options, command: impl AsyncFnOnce(&Backend) -> Done) 
 async fn reading(options: &Options) -> Result<Backend, Error> {
     if options.sandbox {
         Backend::in_sandbox(&Sandbox::peek(&options.state)?, options)
+    } else if options.local {
+        Backend::local(options, &credentials::load(options).await)
     } else {
         Backend::on_aws(options).await
     }

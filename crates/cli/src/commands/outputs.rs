@@ -1,15 +1,28 @@
 //! `outputs`.
 
-use vpcward_model::{Error, ErrorKind, Name, record::Phase};
+use std::{env, path::Path};
 
-use super::{Done, status::Summary};
+use serde_json::json;
+use vpcward_model::{
+    Error, ErrorKind, Name,
+    export::{self, Format},
+    record::Phase,
+};
+
+use super::{Done, convert, status::Summary};
 use crate::{
     backend::Backend,
     console::{Console, note},
     render,
 };
 
-pub(super) async fn run(backend: &Backend, name: &Name, console: Console) -> Done {
+pub(super) async fn run(
+    backend: &Backend,
+    name: &Name,
+    format: Option<Format>,
+    file: Option<&Path>,
+    console: Console,
+) -> Done {
     let state = backend.network(name).await?.state;
     let word = Summary::of(&backend.context, &state).await?.state;
     let Some(outputs) = &state.network.outputs else {
@@ -25,5 +38,15 @@ pub(super) async fn run(backend: &Backend, name: &Name, console: Console) -> Don
             "warning: the state of {name} is {word}; these ids are from when it was last ready"
         ));
     }
-    console.result(outputs, render::outputs(outputs))
+    let Some(format) = format else { return console.result(outputs, render::outputs(outputs)) };
+    let bytes = file.map(convert::bytes).transpose()?;
+    let text = export::write(outputs, format, bytes.as_deref(), &|name| env::var(name).ok())
+        .map_err(|error| match file {
+            Some(file) => Error::new(error.kind, format!("{}: {error}", convert::shown(file))),
+            None => error,
+        })?;
+    match format {
+        Format::Json => console.verbatim(outputs, &text),
+        _ => console.verbatim(&json!({ "format": format.to_string(), "text": text }), &text),
+    }
 }

@@ -12,6 +12,7 @@ use crate::{
     args::{Extra, Options, SandboxCommand},
     backend::Backend,
     console::{Console, note},
+    hints,
     sandbox::{DEFAULT_REGION, Sandbox, TARGET, failure},
 };
 
@@ -47,9 +48,9 @@ pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Co
             .await?;
             console.result(
                 &made,
-                format_args!(
+                hints::complete(&format!(
                     "A cluster now lives in {name}. Try `vpcward explain {vpc} --sandbox`."
-                ),
+                )),
             )
         }
         SandboxCommand::KillCluster { name } => {
@@ -57,7 +58,7 @@ pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Co
             let text = format!(
                 "The cluster in {name} is being deleted. Try `vpcward down {name} --sandbox`."
             );
-            console.result(&json!({ "vpcId": vpc }), text)
+            console.result(&json!({ "vpcId": vpc }), hints::complete(&text))
         }
     }
 }
@@ -69,7 +70,9 @@ async fn in_network<T>(
     change: impl FnOnce(&Simulator, &str, &str) -> Result<T, ApiError>,
 ) -> Result<(ResourceId, T), Error> {
     let sandbox = Sandbox::open(&options.state, 1)?;
-    let state = Backend::in_sandbox(&sandbox, options)?.network(name).await?.state;
+    let seen = Backend::in_sandbox(&sandbox, options)?.context.ledger.by_name(name).await?;
+    let missing = format!("the sandbox has no network named {name}; see `vpcward list --sandbox`");
+    let state = seen.ok_or_else(|| Error::invalid(missing))?.state;
     let vpc = state
         .resource(&Slot::Vpc)
         .ok_or_else(|| Error::invalid(format!("{name} has no VPC; run `up` first")))?;

@@ -8,12 +8,13 @@ use vpcward_functions::Context;
 use vpcward_model::{
     Account, Error, ErrorKind, Name, NetworkId, Region, ResourceId, Slot,
     conditions::{self, Conditions, Severity},
+    cost::Cost,
     receipt::Receipt,
     record::{Action, Phase, Run, State},
 };
 
 use super::Done;
-use crate::{backend::Backend, console::Console, render};
+use crate::{backend::Backend, console::Console, hints, render};
 
 pub(super) async fn run(backend: &Backend, name: &Name, console: Console) -> Done {
     let status = Status::of(&backend.context, backend.network(name).await?.state).await?;
@@ -31,6 +32,8 @@ pub(super) struct Summary {
     pub(super) region: Region,
     pub(super) vpc_id: Option<ResourceId>,
     pub(super) created_at: Timestamp,
+    /// The fixed cost of all that its plan has, unless it is no longer ours.
+    pub(super) monthly_cents: Option<u32>,
 }
 
 impl Summary {
@@ -51,6 +54,8 @@ impl Summary {
             region: network.region.clone(),
             vpc_id: state.resource(&Slot::Vpc).cloned(),
             created_at: network.created_at,
+            monthly_cents: (!network.phase.is_over())
+                .then(|| Cost::of(&network.plan).monthly_cents),
         })
     }
 }
@@ -107,7 +112,7 @@ impl fmt::Display for Status {
         ];
         writeln!(f, "{}", render::table(facts.map(|(key, value)| [key.to_owned(), value])))?;
         if let Some(error) = &run.error {
-            writeln!(f, "\n{error}")?;
+            writeln!(f, "\n{}", hints::complete(&error.message))?;
         } else if state == "interrupted" {
             writeln!(f, "\nThe run stopped before its end. Run `up` or `down` to carry on.")?;
         }

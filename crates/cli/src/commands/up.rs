@@ -7,14 +7,20 @@ use vpcward_model::{
     spec::Spec,
 };
 
-use super::Done;
+use super::{Done, wait};
 use crate::{
     backend::Backend,
     console::{Console, confirm, note},
     render,
 };
 
-pub(super) async fn run(backend: &Backend, spec: Spec, yes: bool, console: Console) -> Done {
+pub(super) async fn run(
+    backend: &Backend,
+    spec: Spec,
+    yes: bool,
+    no_wait: bool,
+    console: Console,
+) -> Done {
     let (context, name) = (&backend.context, spec.name.clone());
     let mut limits = Limits::default();
 
@@ -36,9 +42,18 @@ pub(super) async fn run(backend: &Backend, spec: Spec, yes: bool, console: Conso
         limits = Limits { network_id: Some(state.network.id), allow_remove: removals };
     }
 
-    let outputs: Outputs = backend.run(Machine::Up, &name, &UpRequest { spec, limits }).await?;
-    if let Ok(Some(seen)) = context.ledger.by_id(&outputs.network_id).await {
+    let request = UpRequest { spec, limits };
+    if no_wait {
+        return wait::leave(backend, Machine::Up, &name, &request, console).await;
+    }
+    ready(backend, &backend.run(Machine::Up, &name, &request).await?, console).await
+}
+
+/// Prints the result of an `up` that has succeeded.
+pub(super) async fn ready(backend: &Backend, outputs: &Outputs, console: Console) -> Done {
+    let name = &outputs.name;
+    if let Ok(Some(seen)) = backend.context.ledger.by_id(&outputs.network_id).await {
         seen.state.warnings().iter().for_each(|text| note(format_args!("warning: {text}")));
     }
-    console.result(&outputs, format_args!("{name} is ready.\n\n{}", render::outputs(&outputs)))
+    console.result(outputs, format_args!("{name} is ready.\n\n{}", render::outputs(outputs)))
 }

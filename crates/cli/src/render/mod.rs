@@ -1,13 +1,16 @@
 //! Results as text for people.
 
+mod chart;
 mod explanation;
 mod forecast;
 
 use std::fmt::Display;
 
+pub(crate) use chart::chart;
 use comfy_table::{Table, presets};
 pub(crate) use explanation::Explanation;
 pub(crate) use forecast::{Forecast, Headroom};
+use jiff::SignedDuration;
 use vpcward_model::{
     ZoneId,
     outputs::Outputs,
@@ -30,6 +33,30 @@ pub(crate) fn or_blank(value: Option<impl Display>) -> String {
 
 pub(crate) fn dollars(cents: u32) -> String {
     format!("${}.{:02}", cents / 100, cents % 100)
+}
+
+/// Minutes and seconds, as a stopwatch shows them.
+pub(crate) fn minutes(span: SignedDuration) -> String {
+    let seconds = span.as_secs().max(0);
+    format!("{}:{:02}", seconds / 60, seconds % 60)
+}
+
+/// In the largest unit of which there are at least two.
+pub(crate) fn age(span: SignedDuration) -> String {
+    match span.as_secs().max(0) {
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds @ 120..7200 => format!("{}m", seconds / 60),
+        seconds @ 7200..172_800 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
+/// At most `limit` characters, ending in dots if there were more.
+pub(crate) fn cut(text: &str, limit: usize) -> String {
+    if text.chars().count() <= limit {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(3)).chain("...".chars()).take(limit).collect()
 }
 
 pub(crate) fn outputs(outputs: &Outputs) -> String {

@@ -1,21 +1,23 @@
-//! A deployed stack: finding it, starting executions and following them.
+//! A deployed stack: finding it, and reaching its parts.
 
-use std::{sync::Arc, time::Duration};
+mod events;
+mod executions;
+
+use std::sync::Arc;
 
 use aws_config::SdkConfig;
 use aws_sdk_cloudformation::error::ProvideErrorMetadata;
-use aws_sdk_sfn::types::ExecutionStatus;
+use aws_sdk_sfn::primitives::DateTime;
 use jiff::Timestamp;
-use serde_json::Value;
-use vpcward_cloud::{Aws, Class, CloudError, Targets};
-use vpcward_functions::{Context, Executions, Report};
+use vpcward_cloud::{Aws, CloudError, Targets};
+use vpcward_functions::{Context, Executions};
 use vpcward_ledger::{DynamoStore, Ledger};
-use vpcward_local::{Machine, Progress};
-use vpcward_model::{Error, Name, RunId, timing::CONSISTENCY};
+use vpcward_local::Event;
+use vpcward_model::{Error, RunId};
 
-use crate::console::note;
+use self::events::Reader;
+pub(crate) use self::executions::Execution;
 
-const POLL: Duration = Duration::from_secs(1);
 const ELSEWHERE: &str = "or run without a stack: --local works on AWS, --sandbox on the simulator";
 
 pub(crate) struct Stack {
@@ -31,8 +33,8 @@ impl Stack {
         Self::find(config, name).await?.ok_or_else(|| {
             let region = config.region().map_or("", AsRef::as_ref);
             Error::invalid(format!(
-                "there is no stack {name:?} in {region}; deploy it with infra/deploy, name another \
-                 with --stack, {ELSEWHERE}"
+                "there is no stack {name:?} in {region}; deploy it with infra/deploy from \
+                 vpcward's source, name another with --stack or --region, {ELSEWHERE}"
             ))
         })
     }
@@ -85,87 +87,27 @@ impl Stack {
         }
     }
 
-    pub(crate) async fn run(
-        &self,
-        machine: Machine,
-        name: &Name,
-        input: &Value,
-        progress: &Progress,
-    ) -> Result<Value, Error> {
-        let call = self.sfn.start_execution().state_machine_arn(match machine {
-            Machine::Up => &self.up,
-            Machine::Down => &self.down,
-        });
-        // A name makes the SDK's retries start one execution. It may have 80 characters.
-        let call = call.name(format!("{name:.53}-{}", RunId::generate())).input(input.to_string());
-        let reply =
-            call.send().await.map_err(|error| CloudError::new("states:StartExecution", &error))?;
-        let arn = reply.execution_arn();
-        note(format_args!("Started {arn}. It goes on if this command stops."));
-
-        let (mut shown, mut last_answer) = (0, Timestamp::now());
-        loop {
-            let execution = self.sfn.describe_execution().execution_arn(arn).send().await;
-            self.show_progress(arn, &mut shown, progress).await;
-            match execution {
-                Ok(execution) => match &execution.status {
-                    ExecutionStatus::Running | ExecutionStatus::PendingRedrive => {
-                        last_answer = Timestamp::now();
-                    }
-                    ExecutionStatus::Succeeded => {
-                        return Ok(serde_json::from_str(execution.output().unwrap_or_default())
-                            .unwrap_or_default());
-                    }
-                    ExecutionStatus::Failed => {
-                        let error = execution.error().unwrap_or("the execution failed");
-                        return Err(Error::from_execution(
-                            error,
-                            execution.cause().unwrap_or_default(),
-                        ));
-                    }
-                    other => {
-                        return Err(Error::failed(format!(
-                            "the execution ended as {other}; run again to carry on"
-                        )));
-                    }
-                },
-                // A new execution may not be seen at first, and a laptop's connection may drop.
-                Err(error) => {
-                    let error = CloudError::new("states:DescribeExecution", &error);
-                    if error.class == Class::Denied || Timestamp::now() > last_answer + CONSISTENCY
-                    {
-                        return Err(Error::superseded(format!(
-                            "lost sight of the run, which may be going on; see `vpcward status {name}`. {error}"
-                        )));
-                    }
-                }
-            }
-            tokio::time::sleep(POLL).await;
-        }
+    /// The events of a run so far. Step Functions keeps them for 90 days.
+    pub(crate) async fn events(&self, run: &RunId) -> Result<Vec<Event>, Error> {
+        Ok(Reader::new(&self.sfn, run).news().await?)
     }
+}
 
-    /// Shows the reports in the history after event `shown`. Progress is not worth failing for.
-    async fn show_progress(&self, arn: &str, shown: &mut i64, progress: &Progress) {
-        let call = self.sfn.get_execution_history().execution_arn(arn).reverse_order(true);
-        let mut pages = call.into_paginator().items().send();
-        let mut events = Vec::new();
-        loop {
-            match pages.next().await {
-                Some(Ok(event)) if event.id > *shown => events.push(event),
-                Some(Err(_)) => return,
-                _ => break,
-            }
-        }
-        for event in events.iter().rev() {
-            *shown = event.id;
-            let output = event
-                .lambda_function_succeeded_event_details()
-                .and_then(|details| details.output());
-            if let Some(report) =
-                output.and_then(|output| serde_json::from_str::<Report>(output).ok())
-            {
-                progress(&report);
-            }
-        }
-    }
+/// A run's page in the Step Functions console, if it was an execution.
+pub(crate) fn console_url(run: &RunId) -> Option<String> {
+    let ["arn", partition, "states", region, ..] = run.as_str().split(':').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let host = match partition {
+        "aws" => "console.aws.amazon.com",
+        "aws-cn" => "console.amazonaws.cn",
+        "aws-us-gov" => "console.amazonaws-us-gov.com",
+        _ => return None,
+    };
+    Some(format!("https://{host}/states/home?region={region}#/v2/executions/details/{run}"))
+}
+
+fn time(time: DateTime) -> Timestamp {
+    Timestamp::from_nanosecond(time.as_nanos()).unwrap_or_default()
 }

@@ -1,0 +1,114 @@
+//! The examples at the end of each command's help.
+
+pub(crate) const VPCWARD: &str = "\
+Examples:
+  vpcward up -f network.yaml --sandbox    Try a spec on the simulator
+  vpcward plan -f network.yaml            See what it would change and cost
+  vpcward up -f network.yaml              Build it through the deployed stack
+  vpcward down blue --dry-run             See what teardown would do
+  vpcward explain vpc-0123456789abcdef0   See why any VPC cannot be deleted
+
+The smallest spec is one line, `name: blue`.
+
+Exit codes: 0 done, 1 failed, 2 bad input, 3 drift found, 4 blocked, 5 superseded or still running.";
+
+pub(crate) const PLAN: &str = "\
+Examples:
+  vpcward plan -f network.yaml             What would change, and what it costs
+  vpcward plan -f cluster.yaml --sandbox   The same for an eksctl file, with no account";
+
+pub(crate) const UP: &str = "\
+Examples:
+  vpcward up -f network.yaml --sandbox   Try a spec on the simulator
+  vpcward up -f network.yaml --local     Build it on AWS from this process
+  vpcward up -f network.yaml             Build it through the deployed stack
+  vpcward up -f network.yaml --no-wait   Only start that run";
+
+pub(crate) const DOWN: &str = "\
+Examples:
+  vpcward down blue --dry-run         See what would go
+  vpcward down blue                   See it, confirm, and tear down
+  vpcward down blue --yes --no-wait   Start the teardown and leave";
+
+pub(crate) const WAIT: &str = "\
+Examples:
+  vpcward up -f blue.yaml --no-wait   Start a run
+  vpcward wait blue                   Join it later, from anywhere";
+
+pub(crate) const CHECK: &str = "\
+Examples:
+  vpcward check blue          Exit code 3 means drift
+  vpcward check blue --json   The findings, for a script";
+
+pub(crate) const STATUS: &str = "\
+Examples:
+  vpcward status blue          For a person
+  vpcward status blue --json   For a script";
+
+pub(crate) const LIST: &str = "\
+Examples:
+  vpcward list                   The stack's networks
+  vpcward list --all --sandbox   The sandbox's, deleted ones too";
+
+pub(crate) const HISTORY: &str = "\
+Examples:
+  vpcward history blue     Every run, and the last one's timeline
+  vpcward history blue 2   The timeline of run 2";
+
+pub(crate) const OUTPUTS: &str = "\
+Examples:
+  vpcward outputs blue --format env                      For a shell to eval
+  vpcward outputs blue --format tfvars                   For Terraform
+  vpcward outputs blue --format eksctl -f cluster.yaml   Your file, filled in";
+
+pub(crate) const EXPLAIN: &str = "\
+Examples:
+  vpcward explain vpc-0123456789abcdef0            What is in it, and whose
+  vpcward explain vpc-0123456789abcdef0 --script   Commands that empty it";
+
+pub(crate) const CONVERT: &str = "\
+Examples:
+  vpcward convert -f cluster.yaml   The spec for an eksctl or CAPA file
+  vpcward convert -f - --json       Standard input, as input for the up machine";
+
+pub(crate) const RECOVER: &str = "\
+Examples:
+  vpcward recover 01JB8ZQ4T7V2N6W3X5Y9C0DKMR --region eu-west-1";
+
+pub(crate) const RELEASE: &str = "\
+Examples:
+  vpcward release blue               Let go, and take the tags off
+  vpcward release blue --keep-tags   Let go, for another ledger to recover";
+
+pub(crate) const SCHEMA: &str = "\
+Examples:
+  vpcward schema > spec.schema.json";
+
+pub(crate) const COMPLETIONS: &str = "\
+Examples:
+  vpcward completions bash > ~/.local/share/bash-completion/completions/vpcward
+  vpcward completions zsh > ~/.zfunc/_vpcward
+  vpcward completions fish > ~/.config/fish/completions/vpcward.fish";
+
+pub(crate) const SANDBOX: &str = "\
+Examples:
+  vpcward sandbox furnish              Add what the examples borrow
+  vpcward sandbox start-cluster blue   Move a cluster in
+  vpcward sandbox kill-cluster blue    Leave its leftovers for `down`
+  vpcward sandbox serve --speed 60     Let other tools reach the sandbox";
+
+pub(crate) const SERVE: &str = "\
+Examples:
+  vpcward sandbox serve --port 0 --speed 60   A free port, and a minute a second";
+
+pub(crate) const FURNISH: &str = "\
+Examples:
+  vpcward sandbox furnish --region eu-west-1";
+
+pub(crate) const START_CLUSTER: &str = "\
+Examples:
+  vpcward sandbox start-cluster blue --with lambda,database";
+
+pub(crate) const KILL_CLUSTER: &str = "\
+Examples:
+  vpcward sandbox kill-cluster blue";

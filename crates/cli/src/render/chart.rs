@@ -1,0 +1,40 @@
+//! A timeline as bars, with a group for each zone.
+
+use std::io;
+
+use jiff::Timestamp;
+use terminal_size::{Width, terminal_size_of};
+
+use super::{cut, minutes, table};
+use crate::timeline::{Span, Timeline};
+
+const COLUMNS: usize = 20;
+/// Where lines are cut if there is no terminal to fit them to.
+const WIDTH: u16 = 130;
+
+/// `start` is the run's, from which times are counted.
+pub(crate) fn chart(timeline: &Timeline, start: Timestamp) -> String {
+    let millis = |at: Timestamp| usize::try_from(at.duration_since(start).as_millis()).unwrap_or(0);
+    let total = timeline.ended_at().map_or(0, millis).max(1);
+    let column = |at| (millis(at) * COLUMNS / total).min(COLUMNS - 1);
+    let bar = |span: &Span| -> String {
+        let filled = column(span.started_at)..=column(span.ended_at);
+        (0..COLUMNS).map(|at| if filled.contains(&at) { '#' } else { '.' }).collect()
+    };
+    let mut rows = vec![["ZONE", "STEP", "AT", "TOOK", "", ""].map(str::to_owned)];
+    for (lane, mut spans) in timeline.lanes() {
+        spans.sort_by_key(|span| span.started_at);
+        rows.extend(spans.iter().enumerate().map(|(index, span)| {
+            [
+                if index == 0 { lane } else { "" }.to_owned(),
+                span.step.clone(),
+                minutes(span.started_at.duration_since(start)),
+                minutes(span.ended_at.duration_since(span.started_at)),
+                bar(span),
+                format!("{} {}", span.outcome.sign(), span.message),
+            ]
+        }));
+    }
+    let width = terminal_size_of(io::stdout()).map_or(WIDTH, |(Width(width), _)| width);
+    table(rows).lines().map(|line| cut(line, width.into())).collect::<Vec<_>>().join("\n")
+}

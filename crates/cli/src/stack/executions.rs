@@ -1,0 +1,187 @@
+//! Starting executions, finding them and following them to their end.
+
+use std::{cmp::Reverse, time::Duration};
+
+use aws_sdk_sfn::types::{ExecutionListItem, ExecutionStatus};
+use jiff::Timestamp;
+use serde_json::Value;
+use vpcward_cloud::{Class, CloudError};
+use vpcward_local::Machine;
+use vpcward_model::{Error, Name, NetworkId, RunId, timing::CONSISTENCY};
+
+use super::{Stack, events::Reader, time};
+use crate::progress::Progress;
+
+const POLL: Duration = Duration::from_secs(1);
+/// How many polls a new execution is given to appear in the listing.
+const LISTING_POLLS: u32 = 30;
+/// How many pages of a machine's executions are searched, the newest first.
+const LISTING_PAGES: u32 = 5;
+const PAGE_SIZE: i32 = 200;
+
+/// One execution of one of the stack's machines.
+pub(crate) struct Execution {
+    pub(crate) machine: Machine,
+    /// Its ARN.
+    pub(crate) id: RunId,
+}
+
+impl Stack {
+    pub(crate) async fn start(
+        &self,
+        machine: Machine,
+        name: &Name,
+        input: &Value,
+    ) -> Result<Execution, Error> {
+        let call = self.sfn.start_execution().state_machine_arn(self.arn(machine));
+        // A name makes the SDK's retries start one execution.
+        let call = call.name(format!("{}-{}", label(name), RunId::generate()));
+        let reply = call.input(input.to_string()).send().await;
+        let reply = reply.map_err(|error| CloudError::new("states:StartExecution", &error))?;
+        Ok(Execution { machine, id: reply.execution_arn().into() })
+    }
+
+    /// The listing lags, and until it has a new execution [`Stack::latest`] finds an older one.
+    pub(crate) async fn await_listing(&self, execution: &Execution) -> Result<(), Error> {
+        for _ in 0..LISTING_POLLS {
+            let listed = self.list(execution.machine, Some(Timestamp::now())).await?;
+            if listed.iter().any(|item| item.execution_arn == execution.id.as_str()) {
+                return Ok(());
+            }
+            tokio::time::sleep(POLL).await;
+        }
+        Err(Error::retryable("Step Functions does not list the run yet"))
+    }
+
+    /// The execution for `name` that started last, unless that was before `since`. It need not
+    /// have reached the ledger.
+    pub(crate) async fn latest(
+        &self,
+        name: &Name,
+        since: Option<Timestamp>,
+    ) -> Result<Option<Execution>, Error> {
+        let mut listed = Vec::new();
+        for machine in [Machine::Up, Machine::Down] {
+            listed.extend(self.list(machine, since).await?.into_iter().map(|item| (machine, item)));
+        }
+        listed.retain(|(_, item)| Some(time(item.start_date)) >= since && may_be_for(item, name));
+        listed.sort_by_key(|(_, item)| Reverse(time(item.start_date)));
+        for (machine, item) in listed {
+            if self.describe(&item.execution_arn).await?.1["name"] == name.as_str() {
+                return Ok(Some(Execution { machine, id: item.execution_arn.as_str().into() }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The execution with this ARN, which has to be for `name`.
+    pub(crate) async fn execution(&self, name: &Name, arn: &str) -> Result<Execution, Error> {
+        match self.describe(arn).await? {
+            (Some(machine), input) if input["name"] == name.as_str() => {
+                Ok(Execution { machine, id: arn.into() })
+            }
+            _ => Err(Error::invalid(format!("{arn} is not a run of {name} in this stack"))),
+        }
+    }
+
+    /// Shows an execution's progress until it ends, and returns its output.
+    pub(crate) async fn follow(
+        &self,
+        name: &Name,
+        run: &RunId,
+        progress: &Progress,
+    ) -> Result<Value, Error> {
+        let (mut reader, mut last_answer) = (Reader::new(&self.sfn, run), Timestamp::now());
+        loop {
+            let execution = self.sfn.describe_execution().execution_arn(run.as_str()).send().await;
+            // Progress is not worth failing for.
+            reader.news().await.iter().flatten().for_each(|event| progress.show(event));
+            match execution {
+                Ok(execution) => match &execution.status {
+                    ExecutionStatus::Running | ExecutionStatus::PendingRedrive => {
+                        last_answer = Timestamp::now();
+                    }
+                    ExecutionStatus::Succeeded => return Ok(document(execution.output())),
+                    ExecutionStatus::Failed => {
+                        let error = execution.error().unwrap_or("the execution failed");
+                        let cause = execution.cause().unwrap_or_default();
+                        return Err(Error::from_execution(error, cause));
+                    }
+                    other => {
+                        return Err(Error::failed(format!(
+                            "the execution ended as {other}; run again to carry on"
+                        )));
+                    }
+                },
+                // A new execution may not be seen at first, and a laptop's connection may drop.
+                Err(error) => {
+                    let error = CloudError::new("states:DescribeExecution", &error);
+                    if error.class == Class::Denied || Timestamp::now() > last_answer + CONSISTENCY
+                    {
+                        return Err(Error::superseded(format!(
+                            "lost sight of the run, which may be going on; `vpcward wait {name}` \
+                             joins it again. {}",
+                            Error::from(error)
+                        )));
+                    }
+                }
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    /// An execution's machine, if that is one of this stack's, and its input.
+    async fn describe(&self, arn: &str) -> Result<(Option<Machine>, Value), CloudError> {
+        let reply = self.sfn.describe_execution().execution_arn(arn).send().await;
+        let reply = reply.map_err(|error| CloudError::new("states:DescribeExecution", &error))?;
+        let mut machines = [Machine::Up, Machine::Down].into_iter();
+        let machine = machines.find(|machine| self.arn(*machine) == reply.state_machine_arn());
+        Ok((machine, document(reply.input())))
+    }
+
+    /// A machine's executions, up to the page that reaches back before `since`.
+    async fn list(
+        &self,
+        machine: Machine,
+        since: Option<Timestamp>,
+    ) -> Result<Vec<ExecutionListItem>, CloudError> {
+        let call = self.sfn.list_executions().state_machine_arn(self.arn(machine));
+        let mut pages = call.max_results(PAGE_SIZE).into_paginator().send();
+        let mut listed: Vec<ExecutionListItem> = Vec::new();
+        for _ in 0..LISTING_PAGES {
+            let Some(page) = pages.next().await else { break };
+            let page = page.map_err(|error| CloudError::new("states:ListExecutions", &error))?;
+            listed.extend(page.executions);
+            if listed.last().is_some_and(|item| Some(time(item.start_date)) < since) {
+                break;
+            }
+        }
+        Ok(listed)
+    }
+
+    fn arn(&self, machine: Machine) -> &str {
+        match machine {
+            Machine::Up => &self.up,
+            Machine::Down => &self.down,
+        }
+    }
+}
+
+/// As much of a network's name as fits beside an id in the 80 characters of an execution's.
+fn label(name: &Name) -> String {
+    format!("{name:.53}")
+}
+
+/// Whether an execution's input is worth a call. Those that the CLI starts say in their names
+/// which network they are for, and any other might be for any.
+fn may_be_for(item: &ExecutionListItem, name: &Name) -> bool {
+    match item.name.rsplit_once('-') {
+        Some((start, _)) if start == label(name) => true,
+        Some((_, id)) if id.parse::<NetworkId>().is_ok() => false,
+        _ => item.status == ExecutionStatus::Running,
+    }
+}
+
+fn document(text: Option<&str>) -> Value {
+    serde_json::from_str(text.unwrap_or_default()).unwrap_or_default()
+}
