@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod cli_following;
 mod deployed_stack;
 mod dynamo_ledger;
 mod moto_ec2;

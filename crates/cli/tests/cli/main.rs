@@ -1,8 +1,12 @@
 //! The `vpcward` binary, run as a user runs it, on the sandbox.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod advice;
 mod explaining;
+mod exporting;
+mod following;
 mod handing_over;
 mod life;
 mod planning;
+mod smoke;
 mod user;
