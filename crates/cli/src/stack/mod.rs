@@ -1,0 +1,113 @@
+//! A deployed stack: finding it, and reaching its parts.
+
+mod events;
+mod executions;
+
+use std::sync::Arc;
+
+use aws_config::SdkConfig;
+use aws_sdk_cloudformation::error::ProvideErrorMetadata;
+use aws_sdk_sfn::primitives::DateTime;
+use jiff::Timestamp;
+use vpcward_cloud::{Aws, CloudError, Targets};
+use vpcward_functions::{Context, Executions};
+use vpcward_ledger::{DynamoStore, Ledger};
+use vpcward_local::Event;
+use vpcward_model::{Error, RunId};
+
+use self::events::Reader;
+pub(crate) use self::executions::Execution;
+
+const ELSEWHERE: &str = "or run without a stack: --local works on AWS, --sandbox on the simulator";
+
+pub(crate) struct Stack {
+    sfn: aws_sdk_sfn::Client,
+    up: String,
+    down: String,
+    table: String,
+    targets: Option<Targets>,
+}
+
+impl Stack {
+    pub(crate) async fn require(config: &SdkConfig, name: &str) -> Result<Self, Error> {
+        Self::find(config, name).await?.ok_or_else(|| {
+            let region = config.region().map_or("", AsRef::as_ref);
+            Error::invalid(format!(
+                "there is no stack {name:?} in {region}; deploy it with infra/deploy from \
+                 vpcward's source, name another with --stack or --region, {ELSEWHERE}"
+            ))
+        })
+    }
+
+    pub(crate) async fn find(config: &SdkConfig, name: &str) -> Result<Option<Self>, Error> {
+        if config.region().is_none() {
+            let message = format!("no region is set; give --region or set AWS_REGION, {ELSEWHERE}");
+            return Err(Error::invalid(message));
+        }
+        let call = aws_sdk_cloudformation::Client::new(config).describe_stacks().stack_name(name);
+        let reply = match call.send().await {
+            Ok(reply) => reply,
+            Err(error) if error.code() == Some("ValidationError") => return Ok(None),
+            Err(error) => {
+                return Err(CloudError::new("cloudformation:DescribeStacks", &error).into());
+            }
+        };
+        let parameter = |key: &str| {
+            let mut all = reply.stacks().iter().flat_map(|stack| stack.parameters());
+            all.find(|p| p.parameter_key() == Some(key))
+                .and_then(|p| p.parameter_value())
+                .unwrap_or_default()
+        };
+        let [accounts, role, external_id] =
+            ["TargetAccounts", "TargetRoleName", "ExternalId"].map(parameter);
+        let output = |key: &str| {
+            let mut outputs = reply.stacks().iter().flat_map(|stack| stack.outputs());
+            let value = outputs
+                .find(|output| output.output_key() == Some(key))
+                .and_then(|o| o.output_value());
+            value.map(str::to_owned).ok_or_else(|| {
+                Error::invalid(format!("the stack {name:?} has no output {key}: it is not vpcward's, or is not fully deployed"))
+            })
+        };
+        Ok(Some(Self {
+            targets: Targets::new(accounts, role, external_id)?,
+            sfn: aws_sdk_sfn::Client::new(config),
+            up: output("UpStateMachineArn")?,
+            down: output("DownStateMachineArn")?,
+            table: output("LedgerTable")?,
+        }))
+    }
+
+    pub(crate) fn context(&self, config: &SdkConfig) -> Context {
+        Context {
+            aws: Aws::new(config).reaching(self.targets.clone()),
+            ledger: Ledger::new(Arc::new(DynamoStore::new(config, &self.table))),
+            engine: Arc::new(Executions::new(config)),
+            clock: Arc::new(Timestamp::now),
+        }
+    }
+
+    /// The events of a run so far. Step Functions keeps them for 90 days.
+    pub(crate) async fn events(&self, run: &RunId) -> Result<Vec<Event>, Error> {
+        Ok(Reader::new(&self.sfn, run).news().await?)
+    }
+}
+
+/// A run's page in the Step Functions console, if it was an execution.
+pub(crate) fn console_url(run: &RunId) -> Option<String> {
+    let ["arn", partition, "states", region, ..] = run.as_str().split(':').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let host = match partition {
+        "aws" => "console.aws.amazon.com",
+        "aws-cn" => "console.amazonaws.cn",
+        "aws-us-gov" => "console.amazonaws-us-gov.com",
+        _ => return None,
+    };
+    Some(format!("https://{host}/states/home?region={region}#/v2/executions/details/{run}"))
+}
+
+fn time(time: DateTime) -> Timestamp {
+    Timestamp::from_nanosecond(time.as_nanos()).unwrap_or_default()
+}
