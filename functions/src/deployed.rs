@@ -1,4 +1,4 @@
-//! The stack that a function is part of: its machines, its bus and its metrics.
+//! A deployed stack: its machines, its bus and its metrics.
 
 use async_trait::async_trait;
 use aws_config::SdkConfig;
@@ -9,21 +9,28 @@ use serde_json::json;
 use vpcward_cloud::CloudError;
 use vpcward_model::{Error, event::Event, record::Run};
 
-use crate::{Engine, Executions, Metric, Order, Request};
+use crate::{Engine, Metric, Order, Request, executions::Executions};
 
-/// The stack that a function is part of.
+/// A deployed stack.
 #[derive(Clone, Debug)]
 pub struct Deployed {
     config: SdkConfig,
     stack: String,
     /// The ARN of its machines, less the `up` or `down` at the end.
     machines: String,
+    writes_metrics: bool,
 }
 
 impl Deployed {
     /// Clients are made on use, since most functions never need them.
     pub fn new(config: &SdkConfig, stack: String, machines: String) -> Self {
-        Self { config: config.clone(), stack, machines }
+        Self { config: config.clone(), stack, machines, writes_metrics: false }
+    }
+
+    /// Writes metrics to standard output, which in a function is where CloudWatch finds them.
+    #[must_use]
+    pub fn writing_metrics(self) -> Self {
+        Self { writes_metrics: true, ..self }
     }
 
     /// Starts an execution, unless one of that name has been started before.
@@ -82,6 +89,8 @@ impl Engine for Deployed {
     }
 
     fn measure(&self, metric: Metric, value: u64) {
-        println!("{}", metric.embedded(value, &self.stack, Timestamp::now()));
+        if self.writes_metrics {
+            println!("{}", metric.embedded(value, &self.stack, Timestamp::now()));
+        }
     }
 }

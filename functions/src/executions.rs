@@ -11,11 +11,11 @@ use crate::Engine;
 
 /// Asks Step Functions about executions.
 #[derive(Clone, Debug)]
-pub struct Executions(aws_sdk_sfn::Client);
+pub(crate) struct Executions(aws_sdk_sfn::Client);
 
 impl Executions {
     /// In the account and region of `config`.
-    pub fn new(config: &SdkConfig) -> Self {
+    pub(crate) fn new(config: &SdkConfig) -> Self {
         Self(aws_sdk_sfn::Client::new(config))
     }
 }

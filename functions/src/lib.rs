@@ -23,7 +23,6 @@ mod triggers;
 
 pub use context::{Clock, Context, Engine};
 pub use deployed::Deployed;
-pub use executions::Executions;
 pub use metric::Metric;
 pub use observe::observe;
 pub use payload::{Outcome, Report};

@@ -22,11 +22,10 @@ async fn main() -> Result<(), lambda_runtime::Error> {
         .init();
 
     let config = aws_config::load_from_env().await;
-    let stack = &Arc::new(Deployed::new(
-        &config,
-        variable("VPCWARD_STACK")?,
-        variable("VPCWARD_MACHINES")?,
-    ));
+    let stack = &Arc::new(
+        Deployed::new(&config, variable("VPCWARD_STACK")?, variable("VPCWARD_MACHINES")?)
+            .writing_metrics(),
+    );
     let context = &Context {
         aws: Aws::new(&config).reaching(Targets::from_env()?),
         ledger: Ledger::new(Arc::new(DynamoStore::new(&config, variable("VPCWARD_TABLE")?))),

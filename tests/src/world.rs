@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep};
 use vpcward_cloud::{Aws, Targets};
 use vpcward_functions::{Clock, Context, Report, Step};
 use vpcward_ledger::Ledger;
-use vpcward_local::{Locks, Machine, Runner};
+use vpcward_local::{Ending, Locks, Machine, Runner};
 use vpcward_model::{
     Error, ResourceId, outputs::Outputs, receipt::Receipt, record::State, spec::Spec,
 };
@@ -165,6 +165,11 @@ impl World {
         let progress =
             Arc::new(move |report: &Report| reports.lock().unwrap().push(report.clone()));
         self.runner.run(machine, input, progress).await
+    }
+
+    /// The same, with what the run would have used on Step Functions.
+    pub async fn execute(&self, machine: Machine, input: Value) -> Ending {
+        self.runner.execute(machine, input, Arc::new(|_| {})).await.unwrap()
     }
 
     /// Runs `up`, and holds a success against the truth at that very moment.

@@ -8,7 +8,7 @@ use clap::{
 };
 use clap_complete::Shell;
 use strum::VariantNames;
-use vpcward_model::{Account, Name, NetworkId, Region, ResourceId, export::Format};
+use vpcward_model::{Account, Name, NetworkId, Region, ResourceId, export::Format, spec::Lifetime};
 
 use crate::examples;
 
@@ -70,6 +70,9 @@ pub(crate) enum Command {
         /// Start the run and return; `wait` joins it. Needs a stack
         #[arg(long)]
         no_wait: bool,
+        /// With `subnets`, return their ids as soon as they exist, while the run goes on. Needs a stack
+        #[arg(long, value_name = "WHAT", default_value = "ready", conflicts_with = "no_wait")]
+        wait_for: Goal,
     },
     /// Tear a network down, with whatever its dead cluster left in it
     #[command(after_help = examples::DOWN)]
@@ -102,6 +105,21 @@ pub(crate) enum Command {
     Check {
         /// The network's name
         name: Name,
+    },
+    /// Put off a network's expiry, or hold off its unattended teardown
+    #[command(after_help = examples::EXTEND)]
+    Extend {
+        /// The network's name
+        name: Name,
+        #[command(flatten)]
+        reprieve: Reprieve,
+    },
+    /// See to expiry, missed events, drift, abandoned runs and late twins, and report orphans
+    #[command(after_help = examples::SWEEP)]
+    Sweep {
+        /// Show what is due, and change nothing
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Show a network's state, its last run and its resources
     #[command(after_help = examples::STATUS)]
@@ -185,6 +203,26 @@ pub(crate) enum Command {
     /// Work with the simulator itself
     #[command(subcommand, after_help = examples::SANDBOX)]
     Sandbox(SandboxCommand),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Goal {
+    Ready,
+    Subnets,
+}
+
+#[derive(Debug, clap::Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct Reprieve {
+    /// How much longer it is to live, such as 90m, 8h or 7d
+    #[arg(long, value_name = "TIME")]
+    pub(crate) by: Option<Lifetime>,
+    /// Keep it, whatever its expiry and its clusters
+    #[arg(long)]
+    pub(crate) hold: bool,
+    /// End a hold
+    #[arg(long)]
+    pub(crate) resume: bool,
 }
 
 #[derive(Debug, clap::Args)]

@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 use vpcward_cloud::{Aws, Targets};
 use vpcward_functions::{Clock, Context};
 use vpcward_ledger::{Ledger, Snapshot};
-use vpcward_local::{Event, Journal, Locks, Machine, Runner, SqliteStore};
+use vpcward_local::{Event, Journal, Locks, Machine, Reply, Runner, SqliteStore};
 use vpcward_model::{
     Error, Name, RunId,
+    outputs::SubnetIds,
     record::{Action, Run},
 };
 
@@ -137,6 +138,27 @@ impl Backend {
         until_interrupted(stack.follow(name, run, &Progress::start()), goes_on(name)).await
     }
 
+    /// Starts an `up` in the stack, and follows it only until its subnets are ready.
+    pub(crate) async fn run_until_subnets(
+        &self,
+        name: &Name,
+        input: &impl Serialize,
+    ) -> Result<SubnetIds, Error> {
+        let stack = self.stack().ok_or_else(|| Error::invalid("there is no stack to ask"))?;
+        let run = stack.start(Machine::Up, name, &json!(input)).await?.id;
+        note(format_args!("Started {run}."));
+        let subnets = |event: &Event| match &event.reply {
+            Reply::Report(report) => report.subnets().map(|subnets| json!(subnets)),
+            Reply::Error(_) => None,
+        };
+        // If the history cannot be read, the run's own output holds the same keys.
+        let progress = Progress::start();
+        decode(
+            until_interrupted(stack.follow_until(name, &run, &progress, subnets), goes_on(name))
+                .await?,
+        )
+    }
+
     /// Shows the progress of another process's run, for as long as that goes on.
     pub(crate) async fn watch(&self, name: &Name, run: &Run) -> Result<(), Error> {
         let (progress, mut shown) = (Progress::start(), 0);
@@ -163,6 +185,11 @@ impl Backend {
             Engine::Embedded(_, journal) => journal.events(&run.id),
             Engine::Stack(stack) => stack.events(&run.id).await,
         }
+    }
+
+    /// Whether a run ended with this because of Ctrl-C.
+    pub(crate) fn is_interruption(name: &Name, error: &Error) -> bool {
+        [ended(name), goes_on(name)].contains(error)
     }
 
     /// The network that last had a name that the user typed.

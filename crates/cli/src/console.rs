@@ -21,8 +21,8 @@ use crate::{
 pub(crate) enum Failure {
     /// The explanation is for a teardown that is blocked.
     Error { error: Error, explanation: Option<Box<Explanation>> },
-    /// `check` has printed its findings.
-    Drift,
+    /// The command has printed its result, and is to end with this exit code.
+    Reported(u8),
 }
 
 impl<E: Into<Error>> From<E> for Failure {
@@ -67,7 +67,10 @@ impl Console {
     }
 
     pub(crate) fn fail(self, failure: &Failure) -> ExitCode {
-        let Failure::Error { error, explanation } = failure else { return ExitCode::from(3) };
+        let (error, explanation) = match failure {
+            Failure::Error { error, explanation } => (error, explanation),
+            Failure::Reported(code) => return ExitCode::from(*code),
+        };
         let error = &advised(error);
         if self.json {
             let mut document = explanation.as_ref().map_or_else(|| json!({}), |e| json!(e));

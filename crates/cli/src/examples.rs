@@ -22,7 +22,8 @@ Examples:
   vpcward up -f network.yaml --sandbox   Try a spec on the simulator
   vpcward up -f network.yaml --local     Build it on AWS from this process
   vpcward up -f network.yaml             Build it through the deployed stack
-  vpcward up -f network.yaml --no-wait   Only start that run";
+  vpcward up -f network.yaml --no-wait   Only start that run
+  vpcward up -f network.yaml --wait-for subnets";
 
 pub(crate) const DOWN: &str = "\
 Examples:
@@ -34,6 +35,16 @@ pub(crate) const WAIT: &str = "\
 Examples:
   vpcward up -f blue.yaml --no-wait   Start a run
   vpcward wait blue                   Join it later, from anywhere";
+
+pub(crate) const EXTEND: &str = "\
+Examples:
+  vpcward extend blue --by 4h   Four hours more
+  vpcward extend blue --hold    Keep it until --resume";
+
+pub(crate) const SWEEP: &str = "\
+Examples:
+  vpcward sweep --dry-run   See what is due
+  vpcward sweep --local     Do it, where no stack's schedule does";
 
 pub(crate) const CHECK: &str = "\
 Examples:

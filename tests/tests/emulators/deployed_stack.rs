@@ -111,3 +111,18 @@ async fn a_step_logs_json_that_names_its_network_and_run() {
     assert_eq!(last["span"]["network"], "logged");
     assert!(last["message"].as_str().unwrap().contains(outputs["vpcId"].as_str().unwrap()));
 }
+
+#[test]
+fn the_subnets_are_handed_over_while_the_run_goes_on() {
+    let stack = Stack::shared();
+    let spec = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(spec.path(), "{name: early, region: ap-south-1, endpoints: [sts], presets: [cluster-groups], nat: none, zones: 2}").unwrap();
+    let early = stack.cli(&["up", "-f", spec.path().to_str().unwrap(), "--wait-for", "subnets"]);
+    // The endpoint takes minutes, and the simulator's are real ones here.
+    assert_eq!(stack.cli(&["status", "early"])["state"], "building");
+    let inventory = in_region(&stack.simulator, "ap-south-1");
+    for id in [&early["privateSubnetIds"][1], &early["securityGroupIds"]["nodes"]] {
+        assert!(inventory.iter().any(|item| *id == item.id), "{id}");
+    }
+    stack.cli(&["down", "early", "--yes", "--no-wait"]);
+}

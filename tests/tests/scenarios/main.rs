@@ -8,6 +8,7 @@ mod changing;
 mod definitions;
 mod drift;
 mod endpoints;
+mod fleet;
 mod groups;
 mod interruptions;
 mod leftovers;

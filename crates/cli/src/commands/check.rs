@@ -14,6 +14,9 @@ use crate::{
 /// One read can lag or miss, so what it shows amiss is looked at again after this long.
 const SECOND_LOOK: Duration = Duration::from_secs(5);
 
+/// The exit code.
+const DRIFTED: u8 = 3;
+
 pub(super) async fn run(backend: &Backend, name: &Name, console: Console) -> Done {
     let (context, state) = (&backend.context, backend.network(name).await?.state);
     let phase = state.network.phase;
@@ -41,5 +44,5 @@ pub(super) async fn run(backend: &Backend, name: &Name, console: Console) -> Don
         "{name} has drifted:\n{}\n\nRun `up` with its spec to repair it.",
         lines.join("\n")
     );
-    console.result(&document, text).and(Err(Failure::Drift))
+    console.result(&document, text).and(Err(Failure::Reported(DRIFTED)))
 }

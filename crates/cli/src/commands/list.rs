@@ -13,12 +13,20 @@ pub(super) async fn run(backend: &Backend, all: bool, console: Console) -> Done 
         }
     }
     let now = backend.context.now();
-    let header = ["NAME", "STATE", "AGE", "MONTHLY", "REGION", "VPC", "ID"].map(str::to_owned);
+    let header =
+        ["NAME", "STATE", "AGE", "EXPIRES", "MONTHLY", "REGION", "VPC", "ID"].map(str::to_owned);
     let rows = networks.iter().map(|network| {
         [
             network.name.to_string(),
             network.state.clone(),
             render::age(now.duration_since(network.created_at)),
+            match network.expires_at {
+                _ if network.on_hold => "on hold".to_owned(),
+                Some(at) if at <= now => "due".to_owned(),
+                at => render::or_blank(
+                    at.map(|at| format!("in {}", render::age(at.duration_since(now)))),
+                ),
+            },
             render::or_blank(network.monthly_cents.map(render::dollars)),
             network.region.to_string(),
             render::or_blank(network.vpc_id.as_ref()),

@@ -5,6 +5,7 @@ mod convert;
 mod describe;
 mod down;
 mod explain;
+mod extend;
 mod history;
 mod list;
 mod outputs;
@@ -13,13 +14,14 @@ mod recover;
 mod release;
 mod sandbox;
 mod status;
+mod sweep;
 mod up;
 mod wait;
 
 use vpcward_model::Error;
 
 use crate::{
-    args::{Args, Command, Options},
+    args::{Args, Command, Goal, Options},
     backend::Backend,
     console::{Console, Failure},
     credentials,
@@ -41,6 +43,12 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
         {
             Err(wait::needs_stack().into())
         }
+        Command::Up { wait_for: Goal::Subnets, .. } if options.local || options.sandbox => Err(Error::invalid(
+            "--wait-for subnets needs a stack: with --local or --sandbox the run would end with this command",
+        )
+        .into()),
+        Command::Extend { name, reprieve } => extend::run(&reading(options).await?, name, reprieve, console).await,
+        Command::Sweep { dry_run } => acting(options, async |backend| sweep::run(backend, *dry_run, console).await).await,
         Command::Schema => describe::schema(console),
         Command::Completions { shell } => describe::completions(*shell, console),
         Command::Convert { file } => convert::run(file, console),
@@ -59,9 +67,9 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
         Command::Check { name } => {
             acting(options, async |backend| check::run(backend, name, console).await).await
         }
-        Command::Up { file, yes, no_wait } => {
+        Command::Up { file, yes, no_wait, wait_for } => {
             let spec = convert::read(file)?;
-            acting(options, async |backend| up::run(backend, spec, *yes, *no_wait, console).await)
+            acting(options, async |backend| up::run(backend, spec, *yes, (!no_wait).then_some(*wait_for), console).await)
                 .await
         }
         Command::Down { name, yes, dry_run, network_id, no_wait } => {
@@ -111,7 +119,7 @@ async fn acting(options: &Options, command: impl AsyncFnOnce(&Backend) -> Done) 
     done.and(closed.map_err(Failure::from))
 }
 
-/// The backend for a command that reads only the ledger.
+/// The backend for a command that needs only the ledger.
 async fn reading(options: &Options) -> Result<Backend, Error> {
     if options.sandbox {
         Backend::in_sandbox(&Sandbox::peek(&options.state)?, options)

@@ -32,6 +32,9 @@ pub(super) struct Summary {
     pub(super) region: Region,
     pub(super) vpc_id: Option<ResourceId>,
     pub(super) created_at: Timestamp,
+    /// `None` if it has no `ttl`, is on hold or has gone.
+    pub(super) expires_at: Option<Timestamp>,
+    pub(super) on_hold: bool,
     /// The fixed cost of all that its plan has, unless it is no longer ours.
     pub(super) monthly_cents: Option<u32>,
 }
@@ -54,6 +57,8 @@ impl Summary {
             region: network.region.clone(),
             vpc_id: state.resource(&Slot::Vpc).cloned(),
             created_at: network.created_at,
+            expires_at: state.expiry().filter(|_| !network.phase.is_over()),
+            on_hold: state.watch.is_on_hold,
             monthly_cents: (!network.phase.is_over())
                 .then(|| Cost::of(&network.plan).monthly_cents),
         })
@@ -111,6 +116,11 @@ impl fmt::Display for Status {
             ("Last run", format!("{}, started {:.0} ({})", run.action, run.started_at, run.id)),
         ];
         writeln!(f, "{}", render::table(facts.map(|(key, value)| [key.to_owned(), value])))?;
+        match self.summary.expires_at {
+            _ if self.summary.on_hold => writeln!(f, "\nIt is on hold.")?,
+            Some(at) => writeln!(f, "\nIt expires at {at:.0}.")?,
+            None => {}
+        }
         if let Some(error) = &run.error {
             writeln!(f, "\n{}", hints::complete(&error.message))?;
         } else if state == "interrupted" {

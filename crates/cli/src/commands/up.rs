@@ -9,6 +9,7 @@ use vpcward_model::{
 
 use super::{Done, wait};
 use crate::{
+    args::Goal,
     backend::Backend,
     console::{Console, confirm, note},
     render,
@@ -18,7 +19,7 @@ pub(super) async fn run(
     backend: &Backend,
     spec: Spec,
     yes: bool,
-    no_wait: bool,
+    goal: Option<Goal>,
     console: Console,
 ) -> Done {
     let (context, name) = (&backend.context, spec.name.clone());
@@ -43,10 +44,20 @@ pub(super) async fn run(
     }
 
     let request = UpRequest { spec, limits };
-    if no_wait {
-        return wait::leave(backend, Machine::Up, &name, &request, console).await;
+    match goal {
+        None => wait::leave(backend, Machine::Up, &name, &request, console).await,
+        Some(Goal::Ready) => {
+            ready(backend, &backend.run(Machine::Up, &name, &request).await?, console).await
+        }
+        Some(Goal::Subnets) => {
+            let ids = backend.run_until_subnets(&name, &request).await?;
+            note(format_args!("The run goes on. `vpcward wait {name}` joins it."));
+            console.result(
+                &ids,
+                format_args!("The subnets of {name} are ready.\n\n{}", render::subnets(&ids)),
+            )
+        }
     }
-    ready(backend, &backend.run(Machine::Up, &name, &request).await?, console).await
 }
 
 /// Prints the result of an `up` that has succeeded.

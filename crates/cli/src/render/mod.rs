@@ -13,7 +13,7 @@ pub(crate) use forecast::{Forecast, Headroom};
 use jiff::SignedDuration;
 use vpcward_model::{
     ZoneId,
-    outputs::Outputs,
+    outputs::{Outputs, SubnetIds},
     receipt::{Line, Receipt},
 };
 
@@ -94,6 +94,22 @@ pub(crate) fn outputs(outputs: &Outputs) -> String {
             &target.file_system_id,
         ]));
     }
+    table(rows)
+}
+
+pub(crate) fn subnets(ids: &SubnetIds) -> String {
+    let roles = [
+        ("public", &ids.public_subnet_ids),
+        ("private", &ids.private_subnet_ids),
+        ("pod", &ids.pod_subnet_ids),
+    ];
+    let mut rows = vec![["VPC".to_owned(), ids.vpc_id.to_string()]];
+    for (role, subnets) in roles {
+        rows.extend(subnets.iter().map(|id| [format!("{role} subnet"), id.to_string()]));
+    }
+    rows.extend(
+        ids.security_group_ids.iter().map(|(name, id)| [format!("group {name}"), id.to_string()]),
+    );
     table(rows)
 }
 

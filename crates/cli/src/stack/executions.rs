@@ -6,7 +6,7 @@ use aws_sdk_sfn::types::{ExecutionListItem, ExecutionStatus};
 use jiff::Timestamp;
 use serde_json::Value;
 use vpcward_cloud::{Class, CloudError};
-use vpcward_local::Machine;
+use vpcward_local::{Event, Machine};
 use vpcward_model::{Error, Name, NetworkId, RunId, timing::CONSISTENCY};
 
 use super::{Stack, events::Reader, time};
@@ -91,11 +91,27 @@ impl Stack {
         run: &RunId,
         progress: &Progress,
     ) -> Result<Value, Error> {
+        self.follow_until(name, run, progress, |_| None).await
+    }
+
+    /// The same, unless `enough` makes a result of one of its events first.
+    pub(crate) async fn follow_until(
+        &self,
+        name: &Name,
+        run: &RunId,
+        progress: &Progress,
+        enough: fn(&Event) -> Option<Value>,
+    ) -> Result<Value, Error> {
         let (mut reader, mut last_answer) = (Reader::new(&self.sfn, run), Timestamp::now());
         loop {
             let execution = self.sfn.describe_execution().execution_arn(run.as_str()).send().await;
             // Progress is not worth failing for.
-            reader.news().await.iter().flatten().for_each(|event| progress.show(event));
+            for event in reader.news().await.iter().flatten() {
+                progress.show(event);
+                if let Some(result) = enough(event) {
+                    return Ok(result);
+                }
+            }
             match execution {
                 Ok(execution) => match &execution.status {
                     ExecutionStatus::Running | ExecutionStatus::PendingRedrive => {

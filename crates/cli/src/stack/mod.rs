@@ -10,7 +10,7 @@ use aws_sdk_cloudformation::error::ProvideErrorMetadata;
 use aws_sdk_sfn::primitives::DateTime;
 use jiff::Timestamp;
 use vpcward_cloud::{Aws, CloudError, Targets};
-use vpcward_functions::{Context, Executions};
+use vpcward_functions::{Context, Deployed};
 use vpcward_ledger::{DynamoStore, Ledger};
 use vpcward_local::Event;
 use vpcward_model::{Error, RunId};
@@ -22,6 +22,7 @@ const ELSEWHERE: &str = "or run without a stack: --local works on AWS, --sandbox
 
 pub(crate) struct Stack {
     sfn: aws_sdk_sfn::Client,
+    name: String,
     up: String,
     down: String,
     table: String,
@@ -72,6 +73,12 @@ impl Stack {
         Ok(Some(Self {
             targets: Targets::new(accounts, role, external_id)?,
             sfn: aws_sdk_sfn::Client::new(config),
+            name: reply
+                .stacks()
+                .iter()
+                .find_map(|stack| stack.stack_name())
+                .unwrap_or(name)
+                .to_owned(),
             up: output("UpStateMachineArn")?,
             down: output("DownStateMachineArn")?,
             table: output("LedgerTable")?,
@@ -79,10 +86,11 @@ impl Stack {
     }
 
     pub(crate) fn context(&self, config: &SdkConfig) -> Context {
+        let machines = self.up.strip_suffix("up").unwrap_or(&self.up);
         Context {
             aws: Aws::new(config).reaching(self.targets.clone()),
             ledger: Ledger::new(Arc::new(DynamoStore::new(config, &self.table))),
-            engine: Arc::new(Executions::new(config)),
+            engine: Arc::new(Deployed::new(config, self.name.clone(), machines.to_owned())),
             clock: Arc::new(Timestamp::now),
         }
     }

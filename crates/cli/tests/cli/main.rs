@@ -9,4 +9,5 @@ mod handing_over;
 mod life;
 mod planning;
 mod smoke;
+mod sweeping;
 mod user;

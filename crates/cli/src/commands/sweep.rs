@@ -1,0 +1,96 @@
+//! `sweep`.
+
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::Value;
+use vpcward_functions::{Request, Sweep, Swept};
+use vpcward_local::Machine;
+use vpcward_model::{Error, ErrorKind, Name, record::Action};
+
+use super::Done;
+use crate::{
+    backend::Backend,
+    console::{Console, Failure},
+    render,
+};
+
+#[derive(Serialize)]
+struct Round {
+    #[serde(flatten)]
+    swept: Swept,
+    runs: Vec<Started>,
+}
+
+#[derive(Serialize)]
+struct Started {
+    name: Name,
+    action: Action,
+    error: Option<Error>,
+}
+
+pub(super) async fn run(backend: &Backend, is_dry_run: bool, console: Console) -> Done {
+    let swept = Sweep { is_dry_run, ..Sweep::default() }.run(&backend.context).await?;
+    let mut runs = Vec::new();
+    for order in swept.orders.iter().filter(|_| !is_dry_run) {
+        let (name, action, result): (_, _, Result<Value, Error>) = match &order.request {
+            Request::Up(up) => {
+                (&up.spec.name, Action::Up, backend.run(Machine::Up, &up.spec.name, up).await)
+            }
+            Request::Down(down) => {
+                (&down.name, Action::Down, backend.run(Machine::Down, &down.name, down).await)
+            }
+        };
+        let error = result.err();
+        // Ctrl-C is meant for the sweep, not only for one of its runs.
+        if let Some(error) = error.as_ref().filter(|error| Backend::is_interruption(name, error)) {
+            return Err(error.clone().into());
+        }
+        runs.push(Started { name: name.clone(), action, error });
+    }
+    let kinds = runs.iter().filter_map(|run| Some(run.error.as_ref()?.kind));
+    let kinds = kinds.chain(swept.failures.first().map(|_| ErrorKind::Failed));
+    // A run that finds itself uncalled for is no failure.
+    let worst = kinds.filter(|kind| *kind != ErrorKind::Superseded).max();
+    let round = Round { swept, runs };
+    console.result(&round, &round)?;
+    worst.map_or(Ok(()), |kind| {
+        Err(Failure::Reported(if kind == ErrorKind::Blocked { 4 } else { 1 }))
+    })
+}
+
+impl fmt::Display for Round {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Swept { networks, notes, orphans, failures, .. } = &self.swept;
+        writeln!(f, "Networks swept: {networks}.")?;
+        for note in notes {
+            writeln!(f, "  {}: {}", note.name, note.message)?;
+        }
+        for Started { name, action, error } in &self.runs {
+            let outcome = error.as_ref().map_or("done", |error| &error.message);
+            writeln!(f, "  {name}: `{action}`: {outcome}")?;
+        }
+        if !orphans.is_empty() {
+            let rows = orphans.iter().map(|orphan| {
+                let owner = if orphan.has_another_ledger {
+                    "another ledger's"
+                } else {
+                    "this ledger's tag"
+                };
+                let network = orphan.network_id.escape_debug().to_string();
+                [
+                    orphan.id.to_string(),
+                    format!("{} of {}", orphan.region, orphan.account),
+                    network,
+                    owner.to_owned(),
+                ]
+            });
+            writeln!(
+                f,
+                "\nNot of any live network here, and left alone:\n{}",
+                render::table(rows)
+            )?;
+        }
+        failures.iter().try_for_each(|failure| writeln!(f, "\nerror: {failure}"))
+    }
+}

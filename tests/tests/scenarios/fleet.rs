@@ -1,0 +1,262 @@
+//! Speed and size, in calls and in virtual time. The figures that these print are in docs/performance.md.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use futures::future::join_all;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use vpcward_functions::{Metric, Sweep};
+use vpcward_ledger::Write;
+use vpcward_local::Machine;
+use vpcward_sim::{Call, Kind, Settings, Staging};
+use vpcward_tests::World;
+
+use crate::minutes;
+
+fn roomy(settings: &mut Settings) {
+    let quotas = &mut settings.quotas;
+    (quotas.vpcs, quotas.internet_gateways, quotas.addresses) = (5000, 5000, 5000);
+    (quotas.nat_gateways_per_zone, quotas.rules_per_group) = (5000, 500);
+    settings.log_limit = 1_000_000;
+}
+
+fn named(number: usize) -> Value {
+    json!({ "name": format!("n{number}") })
+}
+
+/// How long all of these take, side by side.
+async fn at_once(world: &World, machine: Machine, count: usize) -> (Vec<bool>, f64) {
+    let start = Instant::now();
+    let results = join_all((0..count).map(|number| world.run(machine, named(number)))).await;
+    (results.iter().map(Result::is_ok).collect(), start.elapsed().as_secs_f64())
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_network_keeps_close_to_its_slowest_gateway_whatever_that_takes() {
+    const DRAWS: u32 = 20;
+    let mut sums = [0.0; 6];
+    for seed in 0..DRAWS {
+        let mut rng = fastrand::Rng::with_seed(seed.into());
+        let times = [(); 3].map(|()| Duration::from_secs(rng.u64(80..=140)));
+        let world = World::with(|settings| {
+            let (none, minute) = (Duration::ZERO..=Duration::ZERO, Duration::from_mins(1));
+            (settings.nat_create_in_turn, settings.nat_delete) = (times.to_vec(), minute..=minute);
+            (settings.read_lag, settings.address_release_lag, settings.address_looks_free) =
+                (none.clone(), none.clone(), none);
+        });
+        let floors = [times.iter().max().unwrap().as_secs_f64() + 1.0, 61.0];
+        for (at, machine) in [Machine::Up, Machine::Down].into_iter().enumerate() {
+            let (start, calls) = (Instant::now(), world.sim.calls().len());
+            let ending = world.execute(machine, named(0)).await;
+            ending.result.unwrap();
+            sums[at] += start.elapsed().as_secs_f64() / floors[at];
+            sums[2 + at] += f64::from(u32::try_from(world.sim.calls().len() - calls).unwrap());
+            sums[4 + at] += f64::from(u32::try_from(ending.transitions).unwrap());
+        }
+    }
+    let [up, down, up_calls, down_calls, a, b] = sums.map(|sum| sum / f64::from(DRAWS));
+    println!(
+        "up {up:.3} x, {up_calls:.0} calls; down {down:.3} x, {down_calls:.0} calls; {:.0} transitions",
+        a + b
+    );
+    assert!(
+        up <= 1.05 && down <= 1.10 && up_calls <= 130.0 && down_calls <= 100.0 && a + b <= 500.0
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_drift_check_takes_nine_calls_at_most() {
+    let world = World::default();
+    world.blue().await;
+    let calls = world.sim.calls().len();
+    assert_eq!(world.in_another_process().drift("blue").await, [""; 0]);
+    assert!(world.sim.calls().len() - calls <= 9);
+}
+
+/// The highest rate of one action over any minute.
+fn busiest(calls: &[Call], action: &str) -> f64 {
+    let times: Vec<_> =
+        calls.iter().filter(|call| call.action == action).map(|call| call.at).collect();
+    let within = |start: usize| {
+        times[start..].partition_point(|at| at.duration_since(times[start]).as_secs() < 60)
+    };
+    f64::from(u32::try_from((0..times.len()).map(within).max().unwrap()).unwrap()) / 60.0
+}
+
+/// EC2 lets 10 gateways through and then one a second. The last takes 110 s to come or 60 to go, on average.
+async fn fleet(count: u32) {
+    let world = World::with(roomy);
+    for (machine, action, last) in
+        [(Machine::Up, "CreateNatGateway", 110.0), (Machine::Down, "DeleteNatGateway", 60.0)]
+    {
+        let earlier = world.sim.calls().len();
+        let (results, seconds) = at_once(&world, machine, count as usize).await;
+        let (ratio, calls) =
+            (seconds / (f64::from(3 * count - 10) + last), &world.sim.calls()[earlier..]);
+        let throttled = calls
+            .iter()
+            .filter(|call| call.error.as_deref() == Some("RequestLimitExceeded"))
+            .count();
+        let polls = busiest(calls, "DescribeNatGateways");
+        println!(
+            "{count} x {machine:?}: {seconds:.0} s, {ratio:.2} x, {throttled} throttled; at most {:.2} {action} and {polls:.1} polls a second",
+            busiest(calls, action)
+        );
+        assert!(results.iter().all(|is_ok| *is_ok) && throttled == 0 && polls < 17.0);
+        assert!(ratio <= if count < 100 { 1.45 } else { 1.25 });
+        minutes(5).await;
+    }
+    world.assert_empty().await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn networks_that_start_at_once_take_turns_and_are_never_throttled() {
+    fleet(15).await;
+}
+
+#[tokio::test(start_paused = true)]
+#[ignore = "takes minutes"]
+async fn at_scale_a_hundred_networks_stay_within_a_quarter_of_the_floor() {
+    fleet(100).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn of_twenty_networks_with_thirty_addresses_ten_get_ready_and_the_rest_hold_none() {
+    let world = World::with(|settings| {
+        roomy(settings);
+        settings.quotas.addresses = 30;
+    });
+    let (results, _) = at_once(&world, Machine::Up, 20).await;
+    let mut held: BTreeMap<String, usize> = BTreeMap::new();
+    for address in world.all(Kind::Address) {
+        *held.entry(address.tags["vpcward:network"].clone()).or_default() += 1;
+    }
+    let ready = results.iter().enumerate().filter(|(_, is_ok)| **is_ok);
+    assert_eq!(held, ready.map(|(number, _)| (format!("n{number}"), 3)).collect());
+    assert_eq!((held.len(), world.all(Kind::NatGateway).len()), (10, 30));
+}
+
+/// Builds networks up to each count in turn, and returns the EC2 calls of a round of the sweep there.
+async fn sweeps(counts: &[usize]) -> (World, Vec<usize>) {
+    let (world, mut built, mut calls) = (World::with(roomy), 0, Vec::new());
+    for &count in counts {
+        for number in built..count {
+            let spec = json!({"name": format!("n{number}"), "zones": 1, "internetGateway": false});
+            world.run(Machine::Up, spec).await.unwrap();
+        }
+        built = count;
+        minutes(10).await;
+        let (earlier, start) = (world.sim.calls().len(), std::time::Instant::now());
+        let swept = Sweep::default().run(world.context()).await.unwrap();
+        let took = start.elapsed();
+        assert_eq!(
+            (swept.networks, swept.notes.len(), swept.orphans.len(), swept.failures.len()),
+            (count, 0, 0, 0)
+        );
+        calls.push(world.sim.calls().len() - earlier);
+        println!("a sweep of {count}: {} calls, {took:.2?}", calls[calls.len() - 1]);
+    }
+    (world, calls)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_sweep_makes_no_more_calls_for_more_networks_until_a_page_is_full() {
+    let (_, calls) = sweeps(&[2, 20]).await;
+    assert_eq!(calls[0], calls[1]);
+}
+
+#[tokio::test(start_paused = true)]
+#[ignore = "takes minutes"]
+async fn at_scale_a_sweep_of_a_thousand_reads_by_the_page_and_goes_on_across_invocations() {
+    let (world, calls) = sweeps(&[100, 1000]).await;
+    assert!(calls[1] < 100);
+    world.sim.configure(|settings| settings.latency = Duration::from_secs(14));
+    let mut invocations = 0;
+    while world.measured(Metric::Orphans).is_empty() {
+        assert_eq!(world.sweep().await, []);
+        invocations += 1;
+    }
+    assert!(invocations > 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_sweep_that_runs_out_of_time_says_where_the_next_goes_on() {
+    let (world, _) = sweeps(&[3]).await;
+    let roster = world.context().ledger.roster().await.unwrap();
+    let hurried =
+        Sweep { after: Some(roster[0].id.clone()), until: Some(world.now()), is_dry_run: false };
+    let swept = hurried.run(world.context()).await.unwrap();
+    assert_eq!((swept.networks, swept.stopped_after.as_ref()), (2, Some(&roster[2].id)));
+}
+
+fn largest_spec(world: &World) -> Value {
+    let zones = ["use1-az1", "use1-az2", "use1-az4", "use1-az5", "use1-az6"];
+    let name = |stem: &str, number: usize| format!("{stem}{number:0>96}");
+    let subnet = |n: usize| {
+        let role = if n < zones.len() { "public" } else { "private" };
+        json!({"name": name("s", n), "zone": zones[n % zones.len()], "role": role, "cidr": format!("10.0.{n}.0/24")})
+    };
+    let rule = |n: usize| json!({"ports": 1000 + n, "from": name("g", n % 24), "description": "d".repeat(80)});
+    let group = |n: usize| {
+        (name("g", n), json!({"ingress": Vec::from_iter((0..6).map(|r| rule(n + 24 * r)))}))
+    };
+    let file_system = |_| json!({"id": world.sim.stage_file_system("us-east-1", None).unwrap()});
+    json!({
+        "name": name("n", 0), "region": "us-east-1", "ipv6": true, "presets": ["private-eks"],
+        "subnets": Vec::from_iter((0..48).map(subnet)),
+        "securityGroups": serde_json::Map::from_iter((0..22).map(group).chain([22, 23].map(|n| (name("g", n), json!({}))))),
+        "fileSystems": Vec::from_iter((0..8).map(file_system)),
+        "tags": serde_json::Map::from_iter((0..40).map(|n| (name("t", n), "v".repeat(256).into()))),
+    })
+}
+
+#[tokio::test(start_paused = true)]
+#[ignore = "takes minutes"]
+async fn at_scale_the_largest_network_stays_within_the_limits_of_step_functions_and_dynamodb() {
+    let world = World::with(roomy);
+    let (spec, largest) = (largest_spec(&world), Arc::new(Mutex::new((0, 0))));
+    let seen = Arc::clone(&largest);
+    world.store.on_commit(move |writes| {
+        let size = |write: &Write| {
+            if let Write::Put(item) = write { item.body.to_string().len() } else { 0 }
+        };
+        let mut seen = seen.lock().unwrap();
+        *seen = (writes.iter().map(size).fold(seen.0, usize::max), writes.len().max(seen.1));
+        None
+    });
+    println!("the spec: {} bytes", spec.to_string().len());
+    for (machine, input) in
+        [(Machine::Up, spec.clone()), (Machine::Down, json!({"name": spec["name"]}))]
+    {
+        let ending = world.execute(machine, input).await;
+        ending.result.unwrap();
+        println!(
+            "{machine:?}: {} events, a payload of {} bytes",
+            ending.history_events, ending.largest_payload
+        );
+        assert!(ending.history_events < 25_000 / 2 && ending.largest_payload < 256 * 1024 / 2);
+    }
+    let (item, writes) = *largest.lock().unwrap();
+    println!("an item of {item} bytes, {writes} in a transaction");
+    assert!(item < 400_000 * 3 / 4 && writes <= 100);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_teardown_that_waits_for_hours_uses_little_of_its_history() {
+    let world = World::with(|settings| {
+        settings.cluster_delete = Duration::from_mins(160)..=Duration::from_mins(160);
+    });
+    let outputs = world.blue().await;
+    world.stage(&outputs, &Staging::default());
+    world.kill_cluster(&outputs);
+    minutes(1).await;
+    let (start, ending) =
+        (Instant::now(), world.execute(Machine::Down, json!({"name": "blue"})).await);
+    ending.result.unwrap();
+    println!("{} minutes, {} events", start.elapsed().as_secs() / 60, ending.history_events);
+    assert!(start.elapsed() > Duration::from_hours(2) && ending.history_events < 2500);
+}
