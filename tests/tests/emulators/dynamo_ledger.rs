@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use aws_config::SdkConfig;
 use aws_sdk_dynamodb::types::{
     AttributeDefinition, BillingMode, KeySchemaElement, KeyType, ScalarAttributeType,
 };
@@ -10,11 +11,10 @@ use vpcward_model::RunId;
 
 use crate::support::emulator::{Emulator, HOME_REGION};
 
-#[tokio::test]
-async fn the_dynamodb_store_keeps_the_contract() {
-    let config = Emulator::ministack().config(HOME_REGION).await;
-    let table = format!("contract-{}", RunId::generate());
-    let mut create = aws_sdk_dynamodb::Client::new(&config).create_table().table_name(&table);
+/// A new table with the ledger's keys.
+pub(crate) async fn table(config: &SdkConfig) -> String {
+    let table = format!("ledger-{}", RunId::generate());
+    let mut create = aws_sdk_dynamodb::Client::new(config).create_table().table_name(&table);
     for (name, role) in [("pk", KeyType::Hash), ("sk", KeyType::Range)] {
         let attribute = AttributeDefinition::builder()
             .attribute_name(name)
@@ -25,6 +25,11 @@ async fn the_dynamodb_store_keeps_the_contract() {
             .key_schema(key.build().unwrap());
     }
     create.billing_mode(BillingMode::PayPerRequest).send().await.unwrap();
+    table
+}
 
-    vpcward_tests::contract::run(Arc::new(DynamoStore::new(&config, table))).await;
+#[tokio::test]
+async fn the_dynamodb_store_keeps_the_contract() {
+    let config = Emulator::ministack().config(HOME_REGION).await;
+    vpcward_tests::contract::run(Arc::new(DynamoStore::new(&config, table(&config).await))).await;
 }

@@ -8,6 +8,8 @@ mod dynamo_ledger;
 mod moto_ec2;
 mod moto_interpreter;
 mod permissions;
+mod shapes;
+mod stored_data;
 mod support;
 mod template;
 mod unattended;

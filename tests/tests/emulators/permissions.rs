@@ -9,7 +9,6 @@ use std::{
 };
 
 use async_trait::async_trait;
-use jiff::Timestamp;
 use serde_json::{Value, json};
 use vpcward_model::RunId;
 use vpcward_statemachine::{DOWN, Execution, Failure, Machine, Tasks, UP};
@@ -138,10 +137,13 @@ async fn live_a_life(steps: &Arc<Steps>) {
     run(steps, DOWN, json!({ "name": "blue" })).await.unwrap();
 }
 
-async fn run(steps: &Arc<Steps>, definition: &str, input: Value) -> Result<Value, Failure> {
+pub(crate) async fn run(
+    steps: &Arc<Steps>,
+    definition: &str,
+    input: Value,
+) -> Result<Value, Failure> {
     let id = RunId::generate().to_string();
-    let execution =
-        Execution { name: id.clone(), id, started_at: Timestamp::now(), input, seed: 0 };
+    let execution = Execution { name: id.clone(), id, started_at: steps.now(), input, seed: 0 };
     Machine::parse(definition).unwrap().run(execution, Arc::clone(steps) as _).await.result
 }
 

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeSet,
+    path::Path,
     sync::{
         Arc,
         atomic::{AtomicI64, Ordering},
@@ -50,17 +51,34 @@ pub(crate) struct Steps {
 
 impl Steps {
     pub(crate) async fn new() -> Arc<Self> {
+        Self::on(Ledger::new(Arc::new(SqliteStore::in_memory().unwrap())), None).await
+    }
+
+    /// With this ledger, and the account that is saved in a file or else an empty one.
+    pub(crate) async fn on(ledger: Ledger, account: Option<&Path>) -> Arc<Self> {
         let time = SkippingClock::default();
+        let saved = account.and_then(|file| Simulator::saved_time(file).unwrap());
+        time.skip(
+            saved.map_or(0, |saved| saved.duration_since(Timestamp::now()).as_secs() + 1).max(0),
+        );
         let settings =
             Settings { latency: Duration::ZERO, throttling: false, ..Settings::default() };
-        let simulator = Simulator::new(settings, time.clock());
+        let simulator = match account {
+            Some(file) => Simulator::open(file, settings, time.clock()).unwrap(),
+            None => Simulator::new(settings, time.clock()),
+        };
         let context = Context {
             aws: Aws::new(&loader(HOME_REGION).http_client(simulator.http_client()).load().await),
-            ledger: Ledger::new(Arc::new(SqliteStore::in_memory().unwrap())),
+            ledger,
             engine: Arc::new(OneRunAtATime),
             clock: time.clock(),
         };
         Arc::new(Self { simulator, context, time, used: Mutex::default() })
+    }
+
+    /// The time of the steps and the simulator.
+    pub(crate) fn now(&self) -> Timestamp {
+        self.context.now()
     }
 
     /// Runs the step that a resource ends in, and words a failure as Lambda does. If the step asks
