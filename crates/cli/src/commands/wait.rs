@@ -99,7 +99,9 @@ async fn execution(
     let latest = stack.latest(name, last.map(|run| run.started_at)).await?;
     match (latest, last) {
         (Some(latest), _) if last.is_none_or(|run| run.id != latest.id) => Ok(Some(latest)),
-        (_, Some(run)) if run.ended_at.is_none() => {
+        (_, Some(run))
+            if run.ended_at.is_none() && backend.context.engine.is_running(run).await? =>
+        {
             stack.execution(name, run.id.as_str()).await.map(Some)
         }
         _ => Ok(None),

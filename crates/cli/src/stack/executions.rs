@@ -132,8 +132,16 @@ impl Stack {
 
     /// An execution's machine, if that is one of this stack's, and its input.
     async fn describe(&self, arn: &str) -> Result<(Option<Machine>, Value), CloudError> {
-        let reply = self.sfn.describe_execution().execution_arn(arn).send().await;
-        let reply = reply.map_err(|error| CloudError::new("states:DescribeExecution", &error))?;
+        let reply = match self.sfn.describe_execution().execution_arn(arn).send().await {
+            Ok(reply) => reply,
+            Err(e)
+                if e.as_service_error()
+                    .is_some_and(|e| e.is_execution_does_not_exist() || e.is_invalid_arn()) =>
+            {
+                return Ok((None, Value::Null));
+            }
+            Err(error) => return Err(CloudError::new("states:DescribeExecution", &error)),
+        };
         let mut machines = [Machine::Up, Machine::Down].into_iter();
         let machine = machines.find(|machine| self.arn(*machine) == reply.state_machine_arn());
         Ok((machine, document(reply.input())))
