@@ -932,3 +932,7 @@ Outputs:
   FullPolicyArn:
     Description: What a user of the other commands needs beside that.
     Value: !Ref FullUser
+  TargetsPolicyArn:
+    Condition: HasTargets
+    Description: What a user needs beside those for networks in the target accounts.
+    Value: !Ref ReachTargets

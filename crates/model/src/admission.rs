@@ -93,7 +93,7 @@ impl Applicant {
     /// The record of this run as the successor of `last`.
     pub fn accepted(&self, last: Option<&Run>, now: Timestamp) -> Run {
         let run = Run::after(last, self.id.clone(), self.action, self.started_at, now);
-        let ranks_at = last.filter(|_| self.reason == Some(Reason::Repair)).map(Run::rank);
+        let ranks_at = last.filter(|_| self.reason.is_some()).map(Run::rank);
         Run { reason: self.reason, ranks_at, ..run }
     }
 }

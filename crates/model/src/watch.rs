@@ -112,9 +112,8 @@ impl Release {
     /// Whether it is the last word on `network`. Events tell the time to the second, and within one
     /// second a request wins.
     pub fn applies_to(&self, network: &Network) -> bool {
-        let is_underway = network.teardown.is_some() && self.at == network.requested_at;
         self.network_id.as_ref().is_none_or(|id| *id == network.id)
-            && (self.at.as_second() > network.requested_at.as_second() || is_underway)
+            && self.at.as_second() > network.requested_at.as_second()
     }
 }
 
@@ -169,7 +168,7 @@ impl Watch {
         }
         for known in self.clusters.iter_mut().filter(|known| known.is(cluster)) {
             // Moved only while that decides anything, so that most looks write nothing.
-            if known.wanted_at < needed && (cluster.is_deleting || !known.is_doomed) {
+            if known.wanted_at < needed && !cluster.is_deleting && !known.is_doomed {
                 known.wanted_at = known.wanted_at.max(at);
             }
             known.is_doomed |= cluster.is_deleting;
@@ -201,11 +200,11 @@ impl State {
         subnets.filter_map(|s| self.resource(&s.slot())).any(|id| cluster.subnets.contains(id))
     }
 
-    /// Its watch, after a record of a call that was made on `cluster` at the time `at`. A call that
-    /// deletes it shows that it was wanted until then.
-    pub fn after_call(&self, cluster: &Sighting, at: Timestamp) -> Watch {
+    /// Its watch, after the record of a call on `cluster`. A record never shows that it was wanted
+    /// later than its creation: the call that deletes it may be a repeat.
+    pub fn after_call(&self, cluster: &Sighting) -> Watch {
         let mut watch = self.watch.clone();
-        watch.bind(cluster, at, self.network.requested_at);
+        watch.bind(cluster, cluster.created_at, self.network.requested_at);
         watch
     }
 
@@ -213,8 +212,7 @@ impl State {
     pub fn after_look(&self, clusters: &[Sighting], now: Timestamp) -> Watch {
         let mut watch = self.watch.clone();
         for cluster in clusters.iter().filter(|cluster| self.hosts(cluster)) {
-            let at = if cluster.is_deleting { cluster.created_at } else { now };
-            watch.bind(cluster, at, self.network.requested_at);
+            watch.bind(cluster, now, self.network.requested_at);
         }
         watch
     }

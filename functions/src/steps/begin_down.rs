@@ -47,9 +47,9 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
         }
     };
     let cloud = context.reach(&state.network).await?;
-    let requested_at = match reason {
+    let dismissed_at = match reason {
         Some(reason) => confirm(context, &cloud, state, reason).await?,
-        None => applicant.started_at,
+        None => Some(applicant.started_at),
     };
     state.network.check_unprotected()?;
     if let Some(vpc) = state.resource(&Slot::Vpc).filter(|_| state.network.phase != Phase::Deleted)
@@ -60,24 +60,27 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
     }
 
     let run = applicant.accepted(Some(&state.run), context.now());
-    let network = Network { requested_at, ..state.network.condemned(run.fence) };
+    let network = Network {
+        dismissed_at: dismissed_at.max(state.network.dismissed_at),
+        ..state.network.condemned(run.fence)
+    };
     context.ledger.accept(seen.as_ref(), &network, &run).await?;
     Ok(Opened::accepted(&network, run.fence, &zones(state)))
 }
 
-/// Goes on only if the reason for an unattended run holds now, and says when it was asked for.
+/// Goes on only if the reason for an unattended run holds now, and says when somebody asked for it.
 async fn confirm(
     context: &Context,
     cloud: &Cloud,
     state: &State,
     reason: Reason,
-) -> Flow<Timestamp> {
+) -> Flow<Option<Timestamp>> {
     let (network, now) = (&state.network, context.now());
     let stays =
         |why: &str| Err(Error::superseded(format!("{} stays: {why}", network.spec.name)).into());
     match reason {
         Reason::Released => match context.ledger.release(&network.spec.name).await? {
-            Some(release) if release.applies_to(network) => return Ok(release.at),
+            Some(release) if release.applies_to(network) => return Ok(Some(release.at)),
             _ if network.phase == Phase::Deleted => {}
             _ => return stays("it has been asked for since it was released"),
         },
@@ -92,7 +95,7 @@ async fn confirm(
         },
         Reason::Expired | Reason::LateTwin | Reason::Repair => return stays("it is not due"),
     }
-    Ok(network.requested_at)
+    Ok(None)
 }
 
 fn over(message: String, receipt: Receipt) -> Opened {

@@ -5,7 +5,7 @@ use vpcward_model::{
     Error,
     admission::Admission,
     listing,
-    record::{Action, Network, State},
+    record::{Action, Network, Run, State},
     request::{Limits, UpRequest},
     spec::Spec,
     watch::Reason,
@@ -45,6 +45,7 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
         Network { ledger, created_at, requested_at, ..network }
     };
     let run = applicant.accepted(standing.map(|state| &state.run), context.now());
+    let run = Run { ranks_at: run.ranks_at.or(limits.requested_at.and(Some(requested_at))), ..run };
     context.ledger.accept(seen.as_ref(), &network, &run).await?;
     Ok(Opened::accepted(&network, run.fence, &network.plan.branches()))
 }
@@ -55,7 +56,7 @@ fn refuse_outdated(state: Option<&State>, spec: &Spec, limits: &Limits) -> Resul
     if limits.repair && !state.is_some_and(|s| s.should_be_ready() && s.network.spec == *spec) {
         return Err(Error::superseded(format!("{name} has changed since this repair was ordered")));
     }
-    match (limits.requested_at, state.map(|state| state.network.requested_at)) {
+    match (limits.requested_at, state.map(|state| last_word(&state.network))) {
         (Some(own), Some(last)) if own.as_second() < last.as_second() => {
             Err(Error::superseded(format!(
                 "this request is of {own}, and {name} has had a later one, of {last:.0}; nothing was changed"
@@ -63,6 +64,10 @@ fn refuse_outdated(state: Option<&State>, spec: &Spec, limits: &Limits) -> Resul
         }
         _ => Ok(()),
     }
+}
+
+fn last_word(network: &Network) -> Timestamp {
+    network.requested_at.max(network.dismissed_at.unwrap_or_default())
 }
 
 async fn update(
@@ -85,7 +90,11 @@ async fn update(
     if limits.repair {
         return Ok(proposal.network);
     }
-    let network = Network { requested_at, ..proposal.network };
+    let mut network = Network { requested_at, ..proposal.network };
+    // Whoever asks for a network that has expired is not to lose it to the next sweep.
+    if state.expiry().is_some_and(|expiry| expiry <= context.now()) {
+        network.expires_at = network.spec.ttl.map(|ttl| context.now() + ttl.duration());
+    }
     // A cluster that lives now takes the network with it. One that has gone before does not.
     if network.spec.teardown.with_cluster {
         let clusters = proposal.cloud.all_clusters().await?;

@@ -1,7 +1,11 @@
 //! Records why the run failed, gives the lease up, and words the error for the Fail state.
 
 use serde_json::{Value, json};
-use vpcward_model::{Error, ErrorKind, event::News};
+use vpcward_model::{
+    Error, ErrorKind,
+    event::{Event, News},
+    record::State,
+};
 
 use crate::{
     Context,
@@ -34,9 +38,23 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Result<Value, Error
     };
     match record.await {
         // The ledger is another run's to write now, or an earlier try has written it.
-        Err(lost) if lost.kind == ErrorKind::Superseded => {}
+        Err(lost) if lost.kind == ErrorKind::Superseded => {
+            announce_overtaken(context, input, &error).await?
+        }
         other => other?,
     }
     tracing::error!(error = error.kind.name(), "{error}");
     Ok(json!(Caught { error: error.kind.name().to_owned(), cause: Some(error.message) }))
+}
+
+/// A run that has lost its lease records nothing, but whoever asked for it is waiting for an answer.
+async fn announce_overtaken(context: &Context, input: &Input, error: &Error) -> Result<(), Error> {
+    let key = input.run_key()?;
+    let own =
+        context.ledger.run(&key.network, key.fence).await?.filter(|own| own.ended_at.is_none());
+    if let Some((run, seen)) = own.zip(context.ledger.by_id(&key.network).await?) {
+        let news = News::Stopped { action: run.action, error: error.clone() };
+        context.announce(&Event::about(&State { run, ..seen.state }, news)).await;
+    }
+    Ok(())
 }

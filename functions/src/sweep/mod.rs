@@ -6,7 +6,7 @@ mod orphans;
 mod remedies;
 mod tending;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt::Display};
 
 use jiff::{SignedDuration, Timestamp};
 pub use orphans::Orphan;
@@ -17,6 +17,9 @@ use crate::{Context, Order};
 
 /// As many as one filter of EC2's takes ids.
 const BATCH: usize = 200;
+
+/// How long work that has been begun may go on past the time for it.
+const GRACE: SignedDuration = SignedDuration::from_secs(50);
 
 /// As long as a dead-letter queue can hold the request that a release is to outlast.
 const RELEASE_LIFE: SignedDuration = SignedDuration::from_hours(15 * 24);
@@ -78,10 +81,9 @@ impl Sweep {
                 places.entry((&listing.account, &listing.region)).or_default().push(&listing.id);
             }
             for ((account, region), ids) in places {
-                let tended = Box::pin(self.tend(context, &ids, &releases, &mut swept)).await;
-                swept
-                    .failures
-                    .extend(tended.err().map(|error| format!("{region} of {account}: {error}")));
+                let tended =
+                    self.in_time(context, self.tend(context, &ids, &releases, &mut swept)).await;
+                swept.record(format_args!("{region} of {account}"), tended);
             }
             swept.networks += batch.len();
             if self.until.is_some_and(|until| context.now() > until) {
@@ -89,11 +91,31 @@ impl Sweep {
                 return Ok(swept);
             }
         }
-        orphans::find(context, &roster, &mut swept).await?;
+        let found = self.in_time(context, orphans::find(context, &roster, &mut swept)).await;
+        swept.record("the search for orphans", found);
         if !self.is_dry_run {
-            forget_old_releases(context, &releases).await?;
+            let forgotten = self.in_time(context, forget_old_releases(context, &releases)).await;
+            swept.record("old releases", forgotten);
         }
         Ok(swept)
+    }
+
+    /// Cuts `work` short well after `until`, so that the runs that are due by then still start.
+    async fn in_time(
+        &self,
+        context: &Context,
+        work: impl Future<Output = Result<(), Error>>,
+    ) -> Result<(), Error> {
+        let Some(until) = self.until else { return Box::pin(work).await };
+        let left = (until + GRACE).duration_since(context.now()).try_into().unwrap_or_default();
+        let result = tokio::time::timeout(left, Box::pin(work)).await;
+        result.unwrap_or_else(|_| Err(Error::failed("the sweep ran out of time")))
+    }
+}
+
+impl Swept {
+    fn record(&mut self, about: impl Display, result: Result<(), Error>) {
+        self.failures.extend(result.err().map(|error| format!("{about}: {error}")));
     }
 }
 

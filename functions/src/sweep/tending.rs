@@ -7,12 +7,12 @@ use vpcward_model::{
     Error, NetworkId,
     blocker::aged_leaks,
     event::{Event, News},
-    inspect::inspect,
+    inspect::{Observation, inspect},
     listing,
     record::{Attempt, Phase, State},
     spec::LeakPolicy,
     timing::CONSISTENCY,
-    watch::{Reason, Sighting, Watch},
+    watch::{Reason, Release, Sighting, Watch},
 };
 
 use super::{Note, Releases, Sweep, Swept};
@@ -61,27 +61,51 @@ impl Sweep {
         let Some(first) = states.first() else { return Ok(()) };
         let cloud = &context.reach(&first.network).await?;
         let follows = states.iter().any(|state| state.network.spec.teardown.with_cluster);
-        let clusters = if follows { cloud.all_clusters().await? } else { Vec::new() };
+        let clusters = if follows { cloud.all_clusters().await } else { Ok(Vec::new()) };
+        let clusters =
+            clusters.map_err(|error| swept.failures.push(Error::from(error).message)).ok();
 
-        let mut staying = Vec::new();
-        for state in states {
-            let state = self.bind(context, state, &clusters).await?;
-            let now = context.now();
-            match state.due(releases.get(&state.network.spec.name), &clusters, now) {
-                Some(reason) if state.network.spec.protect => {
-                    swept.note(&state, format!("{reason}, but protected"));
-                }
-                Some(reason) => {
-                    swept.note(&state, format!("to be torn down: {reason}"));
-                    swept.orders.push(Order::down(&state.network, reason, &occasion(&state, now)));
-                    continue;
-                }
-                None => self.announce_expiry(context, &state, swept).await?,
-            }
-            staying.push(state);
+        for state in &mut states {
+            let release = releases.get(&state.network.spec.name);
+            let judged = self.judge(context, state, release, clusters.as_deref(), swept).await;
+            swept.record(&state.network.spec.name, judged);
         }
-        self.check(context, cloud, &staying, swept).await?;
-        self.clear_leaks(context, cloud, &staying, swept).await
+        // Those that are due too: a teardown can stay blocked for days.
+        let checked = self.check(context, cloud, &states, swept).await;
+        checked.and(self.clear_leaks(context, cloud, &states, swept).await)
+    }
+
+    /// Orders its teardown if that is due. `clusters` is `None` if EKS could not be read.
+    async fn judge(
+        &self,
+        context: &Context,
+        state: &mut State,
+        release: Option<&Release>,
+        clusters: Option<&[Sighting]>,
+        swept: &mut Swept,
+    ) -> Result<(), Error> {
+        let (now, listed) = (context.now(), clusters.unwrap_or_default());
+        let watch = state.after_look(listed, now);
+        // This makes up for lost cluster events.
+        if watch != state.watch && !self.is_dry_run {
+            context
+                .ledger
+                .watch(&state.network.id, |state| Ok(state.after_look(listed, now)))
+                .await?;
+        }
+        state.watch = watch;
+        let due = state.due(release, listed, now);
+        match due.filter(|reason| clusters.is_some() || *reason != Reason::ClusterDeleted) {
+            Some(reason) if state.network.spec.protect => {
+                swept.note(state, format!("{reason}, but protected"))
+            }
+            Some(reason) => {
+                swept.note(state, format!("to be torn down: {reason}"));
+                swept.orders.push(Order::down(&state.network, reason, &occasion(state, now)));
+            }
+            None => self.announce_expiry(context, state, swept).await?,
+        }
+        Ok(())
     }
 
     /// The network, unless a run is seeing to it or there is nothing left to see to.
@@ -116,23 +140,6 @@ impl Sweep {
             context.ledger.delist(&seen).await?;
         }
         Ok((!is_finished).then_some(seen.state))
-    }
-
-    /// Makes up for lost cluster events.
-    async fn bind(
-        &self,
-        context: &Context,
-        state: State,
-        clusters: &[Sighting],
-    ) -> Result<State, Error> {
-        let watch = state.after_look(clusters, context.now());
-        if watch == state.watch || self.is_dry_run {
-            return Ok(State { watch, ..state });
-        }
-        context
-            .ledger
-            .watch(&state.network.id, |state| Ok(state.after_look(clusters, context.now())))
-            .await
     }
 
     async fn announce_expiry(
@@ -170,36 +177,51 @@ impl Sweep {
         let ready: Vec<&State> =
             states.iter().filter(is_settled).filter(|s| s.should_be_ready()).collect();
         for (state, seen) in ready.iter().zip(observe_all(cloud, &ready).await?) {
-            let mut findings = inspect(state, &seen);
-            if !findings.is_empty() {
-                let again = context.drift(state).await?;
-                findings.retain(|finding| again.contains(finding));
-            }
-            let (occasion, has_drifted) = (occasion(state, now), !findings.is_empty());
-            if has_drifted {
-                swept.note(
-                    state,
-                    format!("has drifted: {}", listing(findings.iter().map(|f| &f.message))),
-                );
-            }
-            if !self.is_dry_run {
-                swept.orders.extend(context.answer_drift(state, findings, &occasion).await?);
-            }
-            // A repair that has failed may have been for a twin. Removing one must not repair unasked.
-            if !has_drifted
-                && (state.network.phase != Phase::Ready || has_twin(cloud, state, swept).await?)
-            {
-                swept.orders.push(Order::repair(&state.network, &occasion));
-            }
+            let checked = self.check_one(context, cloud, state, &seen, swept).await;
+            swept.record(&state.network.spec.name, checked);
         }
         for state in states.iter().filter(|state| state.network.phase == Phase::Deleted) {
-            if state.run.error.is_some() || has_twin(cloud, state, swept).await? {
+            let twin = has_twin(cloud, state, swept).await;
+            if state.run.error.is_some() || twin == Ok(true) {
                 swept.orders.push(Order::down(
                     &state.network,
                     Reason::LateTwin,
                     &occasion(state, now),
                 ));
             }
+            swept.record(&state.network.spec.name, twin.map(drop));
+        }
+        Ok(())
+    }
+
+    async fn check_one(
+        &self,
+        context: &Context,
+        cloud: &Cloud,
+        state: &State,
+        seen: &Observation,
+        swept: &mut Swept,
+    ) -> Result<(), Error> {
+        let mut findings = inspect(state, seen);
+        if !findings.is_empty() {
+            let again = context.drift(state).await?;
+            findings.retain(|finding| again.contains(finding));
+        }
+        let (occasion, has_drifted) = (occasion(state, context.now()), !findings.is_empty());
+        if has_drifted {
+            swept.note(
+                state,
+                format!("has drifted: {}", listing(findings.iter().map(|f| &f.message))),
+            );
+        }
+        if !self.is_dry_run {
+            swept.orders.extend(context.answer_drift(state, findings, &occasion).await?);
+        }
+        // A repair that has failed may have been for a twin. Removing one must not repair unasked.
+        if !has_drifted
+            && (state.network.phase != Phase::Ready || has_twin(cloud, state, swept).await?)
+        {
+            swept.orders.push(Order::repair(&state.network, &occasion));
         }
         Ok(())
     }
@@ -225,7 +247,7 @@ impl Sweep {
                 swept.note(state, format!("has leaked {}", listing(&leaks)));
             }
             if !self.is_dry_run {
-                context.remove_leaks(cloud, &leaks).await?;
+                swept.record(&state.network.spec.name, context.remove_leaks(cloud, &leaks).await);
             }
         }
         Ok(())

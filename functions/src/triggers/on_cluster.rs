@@ -11,7 +11,7 @@ use crate::{Context, Order, trigger::focus_on};
 pub(crate) async fn run(context: &Context, event: &Event) -> Result<Vec<Order>, Error> {
     let call = Call::to(&["eks"], event)
         .filter(|call| matches!(call.name(), "CreateCluster" | "DeleteCluster"));
-    let Some((cluster, at)) = call.and_then(|call| call.cluster()).zip(records::time(event)) else {
+    let Some(cluster) = call.and_then(|call| call.cluster()) else {
         return Ok(Vec::new());
     };
     let mut orders = Vec::new();
@@ -19,10 +19,8 @@ pub(crate) async fn run(context: &Context, event: &Event) -> Result<Vec<Order>, 
         if !state.hosts(&cluster) {
             continue;
         }
-        let state = context
-            .ledger
-            .watch(&state.network.id, |state| Ok(state.after_call(&cluster, at)))
-            .await?;
+        let state =
+            context.ledger.watch(&state.network.id, |state| Ok(state.after_call(&cluster))).await?;
         focus_on(&state);
         tracing::info!(cluster = cluster.arn, created = %cluster.created_at, cluster.is_deleting, "bound");
         if cluster.is_deleting

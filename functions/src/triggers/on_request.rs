@@ -1,14 +1,15 @@
 //! Somebody has asked on the stack's bus for a network, or has released one.
 
+use jiff::{SignedDuration, Timestamp};
 use vpcward_model::{
     Error, ErrorKind,
     event::Event as Answer,
-    record::{Action, Phase},
+    record::Action,
     request::{DownRequest, UpRequest},
     watch::{Reason, Release},
 };
 
-use super::{Event, records};
+use super::Event;
 use crate::{Context, Order, Request};
 
 pub(crate) async fn run(context: &Context, event: &Event) -> Result<Vec<Order>, Error> {
@@ -31,8 +32,7 @@ pub(crate) async fn run(context: &Context, event: &Event) -> Result<Vec<Order>, 
 
 async fn request(context: &Context, event: &Event, id: &str) -> Result<Order, Error> {
     let mut request = UpRequest::from_json(&event.detail)?;
-    let (name, at) =
-        (request.spec.name.clone(), records::time(event).unwrap_or_else(|| context.now()));
+    let (name, at) = (request.spec.name.clone(), sent_at(context, event)?);
     let release = context.ledger.release(&name).await?;
     if let Some(release) =
         release.as_ref().filter(|release| release.at > at && release.network_id.is_none())
@@ -41,13 +41,7 @@ async fn request(context: &Context, event: &Event, id: &str) -> Result<Order, Er
             format!("{name} was requested at {at}, and has been released since, at {}", release.at);
         return Err(Error::superseded(message));
     }
-    // One that is going, or about to, is followed by a new one.
-    let standing =
-        context.ledger.by_name(&name).await?.map(|seen| seen.state.network).filter(|network| {
-            matches!(network.phase, Phase::Building | Phase::Ready)
-                && release.is_none_or(|release| !release.applies_to(network))
-        });
-    request.limits.network_id = request.limits.network_id.or(standing.map(|network| network.id));
+    // Not pinned to the network that has the name now: if that goes first, a new one is wanted.
     request.limits.requested_at = Some(at);
     Ok(Order::new(&name, &format!("requested-{id}"), Request::Up(Box::new(request))))
 }
@@ -57,7 +51,7 @@ async fn release(context: &Context, event: &Event, id: &str) -> Result<Order, Er
     if let Some(seen) = context.ledger.by_name(&name).await? {
         seen.state.network.check_identity(network_id.as_ref())?;
     }
-    let at = records::time(event).unwrap_or_else(|| context.now());
+    let at = sent_at(context, event)?;
     context
         .ledger
         .put_release(&Release { name: name.clone(), at, network_id: network_id.clone() })
@@ -70,4 +64,17 @@ async fn release(context: &Context, event: &Event, id: &str) -> Result<Order, Er
         reason: Some(Reason::Released),
     };
     Ok(Order::new(&name, &format!("released-{id}"), Request::Down(request)))
+}
+
+/// The sender may set this. One from the future would outrank all that is asked for until then.
+fn sent_at(context: &Context, event: &Event) -> Result<Timestamp, Error> {
+    let now = context.now();
+    let at =
+        event.time.and_then(|time| Timestamp::from_second(time.timestamp()).ok()).unwrap_or(now);
+    if at.duration_since(now) > SignedDuration::from_mins(1) {
+        return Err(Error::invalid(format!(
+            "the event's time, {at}, is in the future; leave `Time` out"
+        )));
+    }
+    Ok(at.min(now))
 }

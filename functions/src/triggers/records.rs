@@ -11,11 +11,6 @@ use vpcward_model::{
 use super::Event;
 use crate::Context;
 
-/// When an event was sent, to the second.
-pub(super) fn time(event: &Event) -> Option<Timestamp> {
-    Timestamp::from_second(event.time?.timestamp()).ok()
-}
-
 /// Whether a network stands in the account and region that an event comes from.
 pub(super) fn concerns(event: &Event, listing: &Listing) -> bool {
     event.account.as_deref() == Some(listing.account.as_str())

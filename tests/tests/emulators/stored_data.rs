@@ -71,7 +71,7 @@ async fn a_dynamodb_ledger_of_format_1_opens_whole_and_its_network_is_torn_down(
         serde_json::from_slice(&fs::read(fixture("dynamodb.json")).unwrap()).unwrap();
     for batch in items.chunks(25) {
         let puts = Vec::from_iter(batch.iter().map(|item| json!({"PutRequest": {"Item": item}})));
-        let mut aws = Emulator::ministack().confine(Command::new("aws"));
+        let mut aws = Emulator::ministack().aws();
         document(aws.args([
             "dynamodb",
             "batch-write-item",

@@ -105,15 +105,51 @@ fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-fn put(stack: &Stack, bus: &str, event: &Value) {
+fn request(stack: &Stack, detail: &Value) {
     let entry = json!([{
-        "EventBusName": bus, "Source": event["source"], "DetailType": event["detail-type"],
-        "Detail": event["detail"].to_string(),
+        "EventBusName": stack.outputs["EventBusName"], "Source": "ci",
+        "DetailType": "Network Requested", "Detail": detail.to_string(),
     }]);
     assert_eq!(
         stack.aws(&["events", "put-events", "--entries", &entry.to_string()])["FailedEntryCount"],
         0
     );
+}
+
+/// Nobody can put an event that claims to be from AWS. So this finds the stack's one rule on `bus`
+/// whose pattern matches the record, and invokes that rule's target with it.
+fn deliver(stack: &Stack, bus: &str, record: &Value) {
+    let mut record = record.clone();
+    (record["account"], record["region"]) = ("000000000000".into(), HOME_REGION.into());
+    let (record, on_bus) = (record.to_string(), ["--event-bus-name", bus]);
+    let rules =
+        stack.aws(&[&["events", "list-rules", "--name-prefix", stack.name], &on_bus[..]].concat());
+    let matches = |rule: &&Value| {
+        rule["EventPattern"].as_str().is_some_and(|pattern| {
+            stack.aws(&[
+                "events",
+                "test-event-pattern",
+                "--event-pattern",
+                pattern,
+                "--event",
+                &record,
+            ])["Result"]
+                == true
+        })
+    };
+    let matching: Vec<_> = rules["Rules"].as_array().unwrap().iter().filter(matches).collect();
+    let [rule] = matching[..] else { panic!("{matching:?} of {rules}") };
+    let name = rule["Name"].as_str().unwrap();
+    let targets =
+        stack.aws(&[&["events", "list-targets-by-rule", "--rule", name], &on_bus[..]].concat());
+    invoke(stack, targets["Targets"][0]["Arn"].as_str().unwrap(), &record);
+}
+
+fn invoke(stack: &Stack, function: &str, event: &str) {
+    let out = tempfile::NamedTempFile::new().unwrap();
+    let call = ["lambda", "invoke", "--function-name", function, "--payload", event];
+    let reply = stack.aws(&[&call[..], &[out.path().to_str().unwrap()]].concat());
+    assert_eq!(reply["FunctionError"], Value::Null, "{:?}", std::fs::read_to_string(out.path()));
 }
 
 #[test]
@@ -128,18 +164,12 @@ fn a_network_comes_and_goes_with_its_clusters_and_the_second_survives_the_firsts
     let age = || behind.fetch_sub(15, Ordering::SeqCst);
     stack.simulator.configure(|settings| settings.account = "000000000000".to_owned());
     let (mut inbox, bus) = (Inbox::on(stack), stack.outputs["EventBusName"].as_str());
-    let request = |detail: Value| {
-        put(
-            stack,
-            bus,
-            &json!({"source": "ci", "detail-type": "Network Requested", "detail": detail}),
-        );
-    };
 
-    request(json!({"name": "blue", "nat": "double"}));
+    request(stack, &json!({"name": "blue", "nat": "double"}));
     assert_eq!(inbox.next("Failed")["error"]["kind"], "invalid");
     request(
-        json!({"name": "blue", "zones": 2, "nat": "single", "teardown": {"withCluster": true}}),
+        stack,
+        &json!({"name": "blue", "zones": 2, "nat": "single", "teardown": {"withCluster": true}}),
     );
     let early = inbox.next("Subnets Ready");
     let network: Outputs = serde_json::from_value(inbox.next("Ready")["outputs"].take()).unwrap();
@@ -147,13 +177,13 @@ fn a_network_comes_and_goes_with_its_clusters_and_the_second_survives_the_firsts
 
     let create = || create_cluster(&stack.simulator, &network, "blue", Timestamp::now());
     let delete = || delete_cluster(&stack.simulator, HOME_REGION, "blue", Timestamp::now());
-    put(stack, "default", &create());
+    deliver(stack, "default", &create());
     age();
     let late = delete();
     age();
-    put(stack, bus, &create());
+    deliver(stack, bus, &create());
     age();
-    put(stack, "default", &late);
+    deliver(stack, "default", &late);
     let machine = &stack.outputs["DownStateMachineArn"];
     let ended = [
         "stepfunctions",
@@ -173,7 +203,7 @@ fn a_network_comes_and_goes_with_its_clusters_and_the_second_survives_the_firsts
         (Some("ACTIVE"), Some("available"))
     );
 
-    put(stack, "default", &delete());
+    deliver(stack, "default", &delete());
     age();
     let receipt = inbox.next("Deleted")["receipt"].take();
     assert!(receipt["verifiedAt"].is_string() && receipt["networkId"] == json!(network.network_id));
@@ -188,16 +218,6 @@ fn a_network_comes_and_goes_with_its_clusters_and_the_second_survives_the_firsts
 
     let tick =
         json!({"source": "aws.events", "detail-type": "Scheduled Event", "detail": {}}).to_string();
-    let out = tempfile::NamedTempFile::new().unwrap();
-    let invoke = [
-        "lambda",
-        "invoke",
-        "--function-name",
-        "unattended_OnSchedule",
-        "--payload",
-        &tick,
-        out.path().to_str().unwrap(),
-    ];
-    assert_eq!(stack.aws(&invoke)["FunctionError"], Value::Null);
+    invoke(stack, "unattended_OnSchedule", &tick);
     assert!(stack.logs("OnSchedule").concat().contains(r#""SweepFailures":0"#));
 }

@@ -209,3 +209,41 @@ async fn a_region_that_cannot_be_read_is_a_failure_and_no_drift_and_the_others_a
         (vec![1], vec![])
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn asking_for_a_network_that_has_expired_renews_it() {
+    let world = World::default();
+    let spec = json!({"name": "blue", "nat": "none", "ttl": "1h"});
+    world.up(spec.clone()).await.unwrap();
+    minutes(61).await;
+    world.up(spec).await.unwrap();
+    minutes(50).await;
+    assert_eq!(world.sweep().await, []);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_down_by_hand_that_was_killed_is_finished_for_a_network_whose_cluster_has_gone() {
+    let world = World::default();
+    let network = world.up(following()).await.unwrap();
+    start(&world, &network, "blue").await;
+    world.sweep().await;
+    stop(&world, "blue");
+    world.kill(world.down("blue"), || !world.calls("DeleteNatGateway").is_empty()).await;
+    world.sweep().await.remove(0).unwrap();
+    world.assert_empty().await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn neither_eks_refusing_nor_a_slow_search_for_orphans_keeps_a_network_from_expiring() {
+    let world = World::default();
+    world.up(following()).await.unwrap();
+    world.up(json!({"name": "red", "nat": "none", "ttl": "15m"})).await.unwrap();
+    minutes(20).await;
+    world.sim.inject(Fault::on("ListClusters").effect(refusal("AccessDeniedException")));
+    world.sim.configure(|settings| settings.latency = Duration::from_secs(12));
+    let start = world.now();
+    let until = Some(start + jiff::SignedDuration::from_secs(45));
+    let swept = Sweep { until, ..Sweep::default() }.run(world.context()).await.unwrap();
+    assert_eq!((swept.orders.len(), swept.failures.len()), (1, 2), "{swept:?}");
+    assert!(world.now().duration_since(start).as_secs() <= 95);
+}

@@ -1,5 +1,7 @@
 //! Events that are repeated, late, out of order, or not ours.
 
+use std::time::Duration;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 use vpcward_functions::{Metric, Trigger};
@@ -369,4 +371,67 @@ async fn no_mangled_event_panics_hangs_or_writes_to_aws() {
         );
     }
     assert_eq!(world.writes().len(), writes);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_that_overlaps_with_an_older_release_leaves_a_network_whichever_starts_first() {
+    for head_start in [-3000, -100, 100, 3000_i64] {
+        let world = World::default();
+        let spec = json!({"name": "blue", "zones": 1});
+        world.up(spec.clone()).await.unwrap();
+        let release = ask(&world, "Released", &json!({"name": "blue"}));
+        minutes(1).await;
+        let request = ask(&world, "Requested", &spec);
+        let after = async |millis: i64, event| {
+            tokio::time::sleep(Duration::from_millis(millis.max(0).unsigned_abs())).await;
+            world.deliver(Trigger::OnRequest, event).await
+        };
+        let (_, mut built) =
+            tokio::join!(after(head_start, &release), after(-head_start, &request));
+        let outputs = built.remove(0);
+        minutes(10).await;
+        world.sweep().await;
+        world.assert_works(&serde_json::from_value(outputs.unwrap()).unwrap());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_release_from_the_future_is_refused_and_an_overtaken_request_is_answered() {
+    let world = World::default();
+    let ahead = world.now() + jiff::SignedDuration::from_hours(9);
+    world
+        .deliver(
+            Trigger::OnRequest,
+            &envelope("ci", "Network Released", ahead, &json!({"name": "blue"})),
+        )
+        .await;
+    let request = ask(&world, "Requested", &json!({"name": "blue"}));
+    let (_, down) = tokio::join!(world.deliver(Trigger::OnRequest, &request), async {
+        minutes(1).await;
+        world.down("blue").await
+    });
+    assert!(down.unwrap().network_id.is_some());
+    let kinds = Vec::from_iter(
+        world.published("Failed").iter().map(|event| event["error"]["kind"].clone()),
+    );
+    assert_eq!(kinds, ["invalid", "superseded"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repeated_delete_call_does_not_count_against_a_network_that_was_asked_for_since() {
+    let world = World::with(|settings| {
+        settings.cluster_delete = Duration::from_mins(9)..=Duration::from_mins(9)
+    });
+    let network = world.up(following()).await.unwrap();
+    world.deliver(Trigger::OnCluster, &start(&world, &network, "blue").await).await;
+    let mut repeat = stop(&world, "blue");
+    minutes(1).await;
+    world.up(following()).await.unwrap();
+    minutes(1).await;
+    repeat["time"] = format!("{:.0}", world.now()).into();
+    assert_fails(
+        world.deliver(Trigger::OnCluster, &repeat).await.remove(0),
+        ErrorKind::Superseded,
+        &["stays"],
+    );
 }

@@ -37,9 +37,12 @@ pub struct Network {
     pub region: Region,
     /// When the run that created it started.
     pub created_at: Timestamp,
-    /// When a person or a request event last said that it should stand, or should go.
+    /// When a person or a request event last said that it should stand.
     #[serde(default)]
     pub requested_at: Timestamp,
+    /// When one of them last said that it should go.
+    #[serde(default)]
+    pub dismissed_at: Option<Timestamp>,
     /// When its `ttl` runs out, before any extension.
     #[serde(default)]
     pub expires_at: Option<Timestamp>,
@@ -76,6 +79,7 @@ impl Network {
             region,
             created_at,
             requested_at: created_at,
+            dismissed_at: None,
             expires_at: spec.ttl.map(|ttl| created_at + ttl.duration()),
             spec,
             plan,
@@ -163,7 +167,8 @@ pub struct Run {
     /// Why it started with nobody asking by hand.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
-    /// For a repair, the start of the run before it: nobody's waiting run gives way to a repair.
+    /// What stands for its start among other runs: the time of the request event, or for a run with
+    /// a reason that of the run before it, so that nobody's waiting run gives way to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ranks_at: Option<Timestamp>,
     /// When it got the lease.

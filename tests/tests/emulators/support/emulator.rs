@@ -33,6 +33,13 @@ impl Emulator {
         loader(region).endpoint_url(&self.url).load().await
     }
 
+    /// The AWS CLI, for this emulator. Version 1 ignores the environment's endpoint for SQS.
+    pub(crate) fn aws(&self) -> Command {
+        let mut command = self.confine(Command::new("aws"));
+        command.args(["--endpoint-url", &self.url]);
+        command
+    }
+
     /// Leaves `command` no way to find any AWS but this one.
     pub(crate) fn confine(&self, mut command: Command) -> Command {
         command.env_clear().env("PATH", setting("PATH")).envs([

@@ -93,7 +93,10 @@ impl Stack {
 
     fn template(&self, path: &Path) -> String {
         let mut template = String::new();
-        for line in fs::read_to_string(path).unwrap().lines() {
+        let text = fs::read_to_string(path).unwrap();
+        // ministack refuses a template that has saved queries, so only cfn-lint sees those.
+        let (before, queries) = text.split_once("  Fn::ForEach::Queries:").unwrap();
+        for line in before.lines().chain(queries.split_once("\n\n").unwrap().1.lines()) {
             writeln!(template, "{line}").unwrap();
             if let Some((indent, _)) = line.split_once("VPCWARD_TABLE:") {
                 for (name, url) in self.endpoints() {
@@ -125,7 +128,7 @@ impl Stack {
 
     /// What the AWS CLI prints for these arguments.
     pub(crate) fn aws(&self, arguments: &[&str]) -> Value {
-        document(self.ministack.confine(Command::new("aws")).args(arguments))
+        document(self.ministack.aws().args(arguments))
     }
 
     /// Every line in the log group of one step.
