@@ -76,6 +76,12 @@ impl World {
     /// The account holds only its furniture. That stays so while any call that is still under way
     /// lands, and the furniture is as it was.
     pub async fn assert_empty(&self) {
+        self.assert_as_furnished().await;
+        assert_eq!(self.sim.violations(), []);
+    }
+
+    /// The same, but a call may have been careless, as when a person deleted what it names.
+    pub async fn assert_as_furnished(&self) {
         let all = |items: &[Item]| Vec::from_iter(items.iter().map(|item| item.id.clone()));
         assert_eq!(all(&self.sim.inventory()), all(&self.furniture));
         sleep(Duration::from_mins(70)).await;
@@ -85,11 +91,10 @@ impl World {
             held.take();
         }
         assert_eq!(inventory, self.furniture);
-        assert_eq!(self.sim.violations(), []);
     }
 }
 
-fn named(outputs: &Outputs) -> impl Iterator<Item = &ResourceId> {
+pub(crate) fn named(outputs: &Outputs) -> impl Iterator<Item = &ResourceId> {
     let subnets = outputs.subnets.iter().flat_map(|s| [&s.id, &s.route_table_id]);
     subnets
         .chain(outputs.nat_gateways.iter().flat_map(|nat| [&nat.id, &nat.allocation_id]))

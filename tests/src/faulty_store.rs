@@ -1,8 +1,9 @@
 //! A store whose writes fail on demand.
 
-use std::sync::Mutex;
+use std::{sync::Mutex, time::Duration};
 
 use async_trait::async_trait;
+use tokio::time::sleep;
 use vpcward_ledger::{Item, Key, Store, StoreError, Write};
 use vpcward_local::SqliteStore;
 
@@ -13,6 +14,10 @@ pub enum StoreFault {
     Refuse,
     /// It is written, and reported as failed.
     LoseReply,
+    /// Nothing is written, as if another writer had been first at its last item.
+    Conflict,
+    /// It is written, and the reply takes this long.
+    Stall(Duration),
 }
 
 type Rule = Box<dyn FnMut(&[Write]) -> Option<StoreFault> + Send>;
@@ -48,9 +53,19 @@ impl Store for FaultyStore {
 
     async fn commit(&self, writes: &[Write]) -> Result<(), StoreError> {
         let fault = (self.rule.lock().unwrap())(writes);
-        if fault != Some(StoreFault::Refuse) {
-            self.inner.commit(writes).await?;
+        match fault {
+            None => self.inner.commit(writes).await,
+            Some(StoreFault::Refuse) => Err(StoreError::Unavailable("refused".to_owned())),
+            Some(StoreFault::Conflict) => Err(StoreError::Conflict(writes.len() - 1)),
+            Some(StoreFault::LoseReply) => {
+                self.inner.commit(writes).await?;
+                Err(StoreError::Unavailable("the reply was lost".to_owned()))
+            }
+            Some(StoreFault::Stall(time)) => {
+                let result = self.inner.commit(writes).await;
+                sleep(time).await;
+                result
+            }
         }
-        fault.map_or(Ok(()), |fault| Err(StoreError::Unavailable(format!("{fault:?}"))))
     }
 }

@@ -5,9 +5,13 @@ mod checks;
 pub mod contract;
 mod faulty_store;
 mod usage;
+mod watch;
+mod wish;
 mod world;
 
 pub use faulty_store::{FaultyStore, StoreFault};
+pub use watch::{Sight, Watch};
+pub use wish::Wish;
 pub use world::{REGION, TARGET, World};
 
 /// The seeds of a randomised test: the first `usual`, or those in `VPCWARD_SEEDS`, as `7` or `0..500`.

@@ -44,6 +44,7 @@ pub(crate) enum Event {
     /// The interfaces of this owner, which is gone, follow it.
     InterfacesReleased(String),
     EndpointAvailable(String),
+    EndpointFailed(String),
     EndpointDeleted(String),
     TransitAttachmentSettled(String),
     VpnGatewayDetached(String),
@@ -54,6 +55,7 @@ pub(crate) enum Event {
     },
     ClusterDeleted(String),
     MountTargetAvailable(String),
+    MountTargetFailed(String),
     MountTargetDeleted(String),
 }
 
@@ -90,6 +92,7 @@ impl Event {
             Self::InterfaceDetached(attachment) => interfaces::finish_detaching(cloud, &attachment),
             Self::InterfacesReleased(owner) => interfaces::release(cloud, &owner),
             Self::EndpointAvailable(id) => endpoints::become_available(cloud, &id),
+            Self::EndpointFailed(id) => endpoints::fail(cloud, &id),
             Self::EndpointDeleted(id) => endpoints::finish_deleting(cloud, &id),
             Self::TransitAttachmentSettled(id) => {
                 transit_attachments::finish_transition(cloud, &id);
@@ -98,6 +101,7 @@ impl Event {
             Self::ClusterActive { name, created } => eks::become_active(cloud, &name, created),
             Self::ClusterDeleted(name) => eks::finish_deleting(cloud, &name),
             Self::MountTargetAvailable(id) => mount_targets::become_available(cloud, &id),
+            Self::MountTargetFailed(id) => mount_targets::fail(cloud, &id),
             Self::MountTargetDeleted(id) => mount_targets::finish_deleting(cloud, &id),
         }
     }

@@ -39,8 +39,8 @@ pub(crate) struct Cloud<'a> {
     pub(crate) actor: Actor,
     /// Whether this call reaches a copy of the data that is up to date.
     pub(crate) lucky: bool,
-    /// The failure that a fault has in store for the next NAT gateway.
-    pub(crate) nat_failure: Option<String>,
+    /// The failure that a fault has in store for what this call makes.
+    pub(crate) failure: Option<String>,
     /// The first id that this call handed out.
     pub(crate) first_id: Option<String>,
     /// The id to hand out when one with its prefix is next asked for.

@@ -7,10 +7,11 @@ use fastrand::Rng;
 use jiff::Timestamp;
 
 use crate::agenda::Event;
-use crate::call::Call;
+use crate::call::{Call, is_write};
 use crate::cloud::{Actor, Cloud};
 use crate::error::{ApiError, ApiResult, Error};
-use crate::fault::{Effect, Faults};
+use crate::fault::{Effect, Faults, Interceptor};
+use crate::journal::{Change, Picture};
 use crate::settings::Settings;
 use crate::state_file::World;
 use crate::store::Store;
@@ -28,6 +29,9 @@ pub(crate) struct Engine {
     pub(crate) faults: Faults,
     pub(crate) calls: VecDeque<Call>,
     pub(crate) violations: VecDeque<Violation>,
+    pub(crate) interceptor: Option<Interceptor>,
+    /// `None` unless somebody has asked for one.
+    pub(crate) journal: Option<Vec<Change>>,
     throttle: Throttle,
     now: Timestamp,
     path: Option<PathBuf>,
@@ -44,6 +48,8 @@ impl Engine {
             faults: Faults::default(),
             calls: VecDeque::new(),
             violations: VecDeque::new(),
+            interceptor: None,
+            journal: None,
             throttle: Throttle::default(),
             path,
             unsaved: false,
@@ -55,9 +61,16 @@ impl Engine {
         while let Some(entry) = self.world.agenda.next_due(now) {
             self.now = entry.at;
             self.unsaved = true;
-            self.enter(&Caller::of(entry.account.as_deref()), &entry.region, Actor::Aws, |cloud| {
-                entry.event.happen(cloud);
-            });
+            let caller = Caller::of(entry.account.as_deref());
+            let happen = |engine: &mut Self| {
+                engine.enter(&caller, &entry.region, Actor::Aws, |cloud| {
+                    entry.event.clone().happen(cloud);
+                });
+            };
+            match &entry.event {
+                Event::Land(request) => self.journalled(request, happen),
+                _ => happen(self),
+            }
         }
         self.now = now;
     }
@@ -99,7 +112,7 @@ impl Engine {
             actor,
             lucky: rng.bool(),
             rng: &mut rng,
-            nat_failure: None,
+            failure: None,
             first_id: None,
             fixed_id: None,
             unsaved: &mut self.unsaved,
@@ -115,28 +128,52 @@ impl Engine {
         for violation in violations.unwrap_or_default() {
             remember(&mut self.violations, violation, self.settings.log_limit);
         }
-        let mut outcome = match self.faults.ready(request) {
-            Some((index, effect)) => self.run_faulted(request, index, effect),
-            None => Some(self.run(request)),
-        };
-        if let Err(error) = self.save_changes() {
-            outcome = Some(Err(error.into()));
-        }
-        let call = Call {
+        let mut call = Call {
             at: self.now,
             account,
             region: request.region.clone(),
             service: request.service.name().to_owned(),
             action: request.action.clone(),
             params: request.params.all().clone(),
-            error: match &outcome {
-                Some(Ok(_)) => None,
-                Some(Err(error)) => Some(error.code.clone()),
-                None => Some("ReplyLost".to_owned()),
-            },
+            error: None,
+        };
+        let fault = match self.faults.ready(request) {
+            Some((index, effect)) => Some((Some(index), effect)),
+            None => self.interceptor.as_mut().and_then(|decide| Some((None, decide(&call)?))),
+        };
+        let mut outcome = self.journalled(request, |engine| match fault {
+            Some((index, effect)) if effect.applies_to(&request.action) => {
+                engine.run_faulted(request, index, effect)
+            }
+            _ => Some(engine.run(request)),
+        });
+        if let Err(error) = self.save_changes() {
+            outcome = Some(Err(error.into()));
+        }
+        call.error = match &outcome {
+            Some(Ok(_)) => None,
+            Some(Err(error)) => Some(error.code.clone()),
+            None => Some("ReplyLost".to_owned()),
         };
         remember(&mut self.calls, call, self.settings.log_limit);
         outcome
+    }
+
+    /// Carries a client's request out, and notes what that changed if a journal is kept.
+    fn journalled<R>(&mut self, request: &Request, work: impl FnOnce(&mut Self) -> R) -> R {
+        if self.journal.is_none() || !is_write(&request.action) {
+            return work(self);
+        }
+        let picture = |engine: &Self| {
+            let place = (engine.account(&request.caller), request.region.as_str());
+            let found = engine.stores().find(|found| (found.0, found.1) == place);
+            found.map(|(account, region, store)| Picture::of(account, region, store))
+        };
+        let before = picture(self).unwrap_or_default();
+        let result = work(self);
+        let change = before.change(picture(self).unwrap_or_default(), self.now, &request.action);
+        self.journal.get_or_insert_default().extend(change);
+        result
     }
 
     fn run(&mut self, request: &Request) -> ApiResult<Answer> {
@@ -149,7 +186,7 @@ impl Engine {
         })
     }
 
-    fn run_faulted(&mut self, request: &Request, index: usize, effect: Effect) -> Outcome {
+    fn run_faulted(&mut self, request: &Request, index: Option<usize>, effect: Effect) -> Outcome {
         let hidden_for = if let Effect::Hide(lag) = effect { Some(lag) } else { None };
         let injected = |status, code: &str| {
             Some(Err(ApiError::new(code, "Injected fault").with_status(status)))
@@ -171,15 +208,20 @@ impl Engine {
                         cloud.schedule(delay, Event::Land(request.clone()));
                         None
                     }
-                    Effect::FailNatGateway { code } => {
-                        cloud.nat_failure = Some(code);
+                    Effect::FailNatGateway { .. }
+                    | Effect::FailEndpoint
+                    | Effect::FailMountTarget => {
+                        cloud.failure = Some(match effect {
+                            Effect::FailNatGateway { code } => code,
+                            _ => "InternalError".to_owned(),
+                        });
                         let result = request.service.run(cloud, request);
-                        fired = cloud.nat_failure.is_none();
+                        fired = cloud.failure.is_none();
                         Some(result)
                     }
                 }
             });
-        if fired {
+        if let Some(index) = index.filter(|_| fired) {
             self.faults.mark_fired(index);
         }
         outcome

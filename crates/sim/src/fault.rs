@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::call::is_write;
+use crate::call::{Call, is_write};
 use crate::wire::Request;
 
 /// What a fault does to a call.
@@ -34,7 +34,25 @@ pub enum Effect {
         /// The gateway's `FailureCode`.
         code: String,
     },
+    /// The same for `CreateVpcEndpoint`. The endpoint stays `failed` until it is deleted.
+    FailEndpoint,
+    /// The same for `CreateMountTarget`. The target stays in `error` until it is deleted.
+    FailMountTarget,
 }
+
+impl Effect {
+    pub(crate) fn applies_to(&self, action: &str) -> bool {
+        match self {
+            Self::FailNatGateway { .. } => action == "CreateNatGateway",
+            Self::FailEndpoint => action == "CreateVpcEndpoint",
+            Self::FailMountTarget => action == "CreateMountTarget",
+            _ => true,
+        }
+    }
+}
+
+/// Decides what happens to each call that no injected fault claims.
+pub(crate) type Interceptor = Box<dyn FnMut(&Call) -> Option<Effect> + Send>;
 
 /// Which calls fail, and how. Unless told otherwise it refuses the first match with a 500.
 #[derive(Clone, Debug)]
@@ -107,9 +125,7 @@ impl Fault {
             None => *name == request.action,
         };
         let given = |value: &String| request.params.all().values().any(|given| given == value);
-        let applies = !matches!(self.effect, Effect::FailNatGateway { .. })
-            || request.action == "CreateNatGateway";
-        applies
+        self.effect.applies_to(&request.action)
             && self.action.as_ref().is_none_or(named)
             && self.value.as_ref().is_none_or(given)
             && (!self.writes_only || is_write(&request.action))

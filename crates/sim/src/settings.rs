@@ -58,6 +58,8 @@ pub struct Settings {
     pub log_limit: usize,
     /// Each account's limits.
     pub quotas: Quotas,
+    /// The other answer to questions that AWS's documentation leaves open.
+    pub unverified: Unverified,
 }
 
 impl Default for Settings {
@@ -86,8 +88,32 @@ impl Default for Settings {
             endpoint_gaps: BTreeMap::new(),
             log_limit: 100_000,
             quotas: Quotas::default(),
+            unverified: Unverified::default(),
         }
     }
+}
+
+/// Behaviour that nobody has verified. Off is the likelier answer, and a client must survive both.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a question of its own")]
+pub struct Unverified {
+    /// Creating a route that is there already gives `RouteAlreadyExists`.
+    pub repeated_route_fails: bool,
+    /// Associating a subnet with the table that it has gives `Resource.AlreadyAssociated`.
+    pub repeated_association_fails: bool,
+    /// Replacing a route that is not there gives `InvalidRoute.NotFound`.
+    pub missing_route_is_not_found: bool,
+    /// A token builds again as soon as its resource has failed or been deleted.
+    pub tokens_end_with_resource: bool,
+    /// A token may come again with other tags.
+    pub tokens_ignore_tags: bool,
+    /// A table cannot be deleted while a gateway endpoint lists it.
+    pub endpoint_holds_table: bool,
+    /// A group cannot be deleted while a rule of its own cites it.
+    pub own_rule_holds_group: bool,
+    /// An internet gateway cannot be detached while a route leads to it.
+    pub route_holds_internet_gateway: bool,
 }
 
 pub(crate) const fn seconds(least: u64, most: u64) -> RangeInclusive<Duration> {

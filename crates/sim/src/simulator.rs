@@ -11,8 +11,9 @@ use crate::cloud::Actor;
 use crate::egress::{self, Egress};
 use crate::engine::Engine;
 use crate::error::{ApiError, Error};
-use crate::fault::{Fault, Faults};
+use crate::fault::{Effect, Fault, Faults};
 use crate::inventory::Item;
+use crate::journal::Change;
 use crate::service::Service;
 use crate::settings::Settings;
 use crate::state_file::World;
@@ -97,6 +98,18 @@ impl Simulator {
     /// Adds a fault. When several are ready for one call, the oldest fires.
     pub fn inject(&self, fault: Fault) {
         self.engine().faults.add(fault);
+    }
+
+    /// Has `decide` say what happens to each call that no fault claims. It runs in the caller's
+    /// task, and must not use the simulator.
+    pub fn intercept(&self, decide: impl FnMut(&Call) -> Option<Effect> + Send + 'static) {
+        self.engine().interceptor = Some(Box::new(decide));
+    }
+
+    /// What the calls of clients have changed since this was last asked, oldest first. The first
+    /// use starts the journal, which from then on goes over the whole region at each write.
+    pub fn take_changes(&self) -> Vec<Change> {
+        self.engine().journal.replace(Vec::new()).unwrap_or_default()
     }
 
     /// Removes all faults. A call that is to land late still lands.

@@ -374,6 +374,8 @@ pub(crate) trait AnyTable {
     fn forget(&mut self, id: &str, now: Timestamp);
     fn blocks_deletion_of(&self, vpc: &str) -> bool;
     fn items(&self, account: &str, region: &str) -> Vec<Item>;
+    /// As `items`, and what does not count too.
+    fn listed(&self, account: &str, region: &str) -> Vec<Item>;
 }
 
 impl<T: Resource> AnyTable for Table<T> {
@@ -405,6 +407,10 @@ impl<T: Resource> AnyTable for Table<T> {
 
     fn blocks_deletion_of(&self, vpc: &str) -> bool {
         self.linked(vpc).any(|row| row.blocks_deletion_of(vpc))
+    }
+
+    fn listed(&self, account: &str, region: &str) -> Vec<Item> {
+        self.rows.values().map(|row| Item::new(account, region, row)).collect()
     }
 
     fn items(&self, account: &str, region: &str) -> Vec<Item> {

@@ -3,13 +3,13 @@
 
 mod accounts;
 mod borrowing;
+mod broken;
 mod building;
 mod changing;
 mod definitions;
 mod drift;
 mod endpoints;
 mod groups;
-mod interruptions;
 mod leftovers;
 mod lost_creates;
 mod mount_targets;
@@ -21,7 +21,6 @@ mod random_specs;
 mod ranges;
 mod rival_runs;
 mod routes;
-mod storms;
 
 use std::time::Duration;
 

@@ -51,7 +51,13 @@ pub(super) const ACTIONS: &[Action] = &[
 // The service sends these in lower case, although the API's model and the SDKs' enums capitalise.
 const FULL: &str = "VpcEndpointLimitExceeded";
 
-states!(EndpointState { Pending = "pending", Available = "available", Deleting = "deleting", Deleted = "deleted" });
+states!(EndpointState {
+    Pending = "pending",
+    Available = "available",
+    Failed = "failed",
+    Deleting = "deleting",
+    Deleted = "deleted",
+});
 states!(EndpointType { Gateway = "Gateway", Interface = "Interface" });
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -167,7 +173,12 @@ pub(crate) fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<Endpoi
         endpoint_wiring::check_private_dns(cloud, params, &endpoint, &offer)?;
     }
     endpoint_wiring::wire(cloud, params, &mut endpoint, &offer)?;
-    cloud.schedule_within(&wait, Event::EndpointAvailable(endpoint.id.clone()));
+    let outcome = if cloud.failure.take().is_some() {
+        Event::EndpointFailed
+    } else {
+        Event::EndpointAvailable
+    };
+    cloud.schedule_within(&wait, outcome(endpoint.id.clone()));
     cloud.put(endpoint.clone());
     Ok(endpoint)
 }
@@ -225,13 +236,22 @@ pub(crate) fn become_available(cloud: &mut Cloud, id: &str) {
     }
 }
 
+/// It keeps its routes, interfaces and DNS name, so it is in the way of a replacement.
+pub(crate) fn fail(cloud: &mut Cloud, id: &str) {
+    cloud.update::<Endpoint>(id, |endpoint| {
+        if endpoint.state == EndpointState::Pending {
+            endpoint.state = EndpointState::Failed;
+        }
+    });
+}
+
 /// Answers 200 whatever happens, and lists failures under a code spelt without `Id`.
 fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let mut failures = Vec::new();
     for id in params.required_list("VpcEndpointId")? {
         match cloud.need::<Endpoint>(id) {
             Ok(mut endpoint)
-                if matches!(endpoint.state, EndpointState::Pending | EndpointState::Available) =>
+                if !matches!(endpoint.state, EndpointState::Deleting | EndpointState::Deleted) =>
             {
                 let wait = if endpoint.kind == EndpointType::Gateway {
                     seconds(5, 8)

@@ -6,6 +6,7 @@ use super::filters::{each, one};
 use super::interfaces::Interface;
 use super::listing::Listing;
 use super::nat_gateways::NatGateway;
+use super::route_tables::RouteTable;
 use super::tags;
 use super::vpcs::Vpc;
 use crate::cloud::Cloud;
@@ -122,6 +123,10 @@ fn detach(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
             "DependencyViolation",
             format!("Public addresses are still mapped in {vpc}"),
         ));
+    }
+    let leads_here = |table: &Row<RouteTable>| table.routes.iter().any(|r| r.target == gateway.id);
+    if cloud.settings.unverified.route_holds_internet_gateway && cloud.any_at(vpc, leads_here) {
+        return Err(ApiError::dependency(&gateway.id));
     }
     gateway.vpc = None;
     cloud.put(gateway);

@@ -267,7 +267,7 @@ pub(super) fn schedule_outcome(
     let turn = cloud.count_at::<NatGateway>(vpc, |other| other.vpc == vpc && other.counts());
     let fixed = cloud.settings.nat_create_in_turn.get(turn).copied();
     let wait = fixed.unwrap_or_else(|| cloud.draw(&cloud.settings.nat_create));
-    match cloud.nat_failure.take().or(natural_failure.map(str::to_owned)) {
+    match cloud.failure.take().or(natural_failure.map(str::to_owned)) {
         Some(code) => cloud.schedule(wait / 2, Event::NatGatewayFailed { id: id.to_owned(), code }),
         None => cloud.schedule(wait, Event::NatGatewayAvailable(id.to_owned())),
     }

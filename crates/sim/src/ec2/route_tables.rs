@@ -220,7 +220,9 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<RouteTable>> {
 
 fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let table = cloud.need::<RouteTable>(params.required("RouteTableId")?)?;
-    if !table.associations.is_empty() {
+    let is_held = cloud.settings.unverified.endpoint_holds_table
+        && table.routes.iter().any(|route| route.target.starts_with("vpce-"));
+    if is_held || !table.associations.is_empty() {
         return Err(ApiError::dependency(&table.id));
     }
     cloud.remove::<RouteTable>(&table.id);
@@ -233,13 +235,14 @@ fn associate(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     same_vpc(&table, &subnet.vpc)?;
     if let Some(existing) =
         table.associations.iter().find(|link| link.subnet.as_ref() == Some(&subnet.id))
+        && !cloud.settings.unverified.repeated_association_fails
     {
         return Ok(associated("associationId", &existing.id));
     }
     if cloud.any_at::<RouteTable>(&subnet.id, |other| other.serves(&subnet.id)) {
         return Err(ApiError::new(
             "Resource.AlreadyAssociated",
-            format!("{} has another route table", subnet.id),
+            format!("{} has a route table", subnet.id),
         ));
     }
     let id = cloud.new_id("rtbassoc");

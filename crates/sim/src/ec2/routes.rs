@@ -147,7 +147,9 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let mut slot = Slot::find(cloud, params)?;
     let target = slot.target(cloud, params)?;
     match slot.index {
-        Some(index) if slot.table.routes[index].target == target => {}
+        Some(index)
+            if slot.table.routes[index].target == target
+                && !cloud.settings.unverified.repeated_route_fails => {}
         Some(_) => {
             let message = format!("{} has a route for {}", slot.table.id, slot.destination);
             return Err(ApiError::new("RouteAlreadyExists", message));
@@ -164,7 +166,11 @@ fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
 fn replace(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
     let mut slot = Slot::find(cloud, params)?;
     let target = slot.target(cloud, params)?;
-    let index = slot.existing("InvalidParameterValue")?;
+    let index = slot.existing(if cloud.settings.unverified.missing_route_is_not_found {
+        "InvalidRoute.NotFound"
+    } else {
+        "InvalidParameterValue"
+    })?;
     slot.table.routes[index].target = target;
     cloud.put(slot.table);
     Ok(Xml::done())

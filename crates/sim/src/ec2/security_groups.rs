@@ -236,7 +236,9 @@ fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Xml> {
             format!("{} is a default group, which goes only with its VPC", group.id),
         ));
     }
-    if is_in_use(cloud, &group.id) {
+    let holds_itself = cloud.settings.unverified.own_rule_holds_group
+        && group.rules.iter().any(|rule| rule.peer.group() == Some(&group.id));
+    if holds_itself || is_in_use(cloud, &group.id) {
         return Err(ApiError::dependency(&group.id));
     }
     cloud.remove::<SecurityGroup>(&group.id);

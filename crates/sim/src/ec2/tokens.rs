@@ -71,7 +71,9 @@ impl Tokens {
     fn insert(&mut self, key: String, token: Token) {
         self.key_by_resource.insert(token.resource.clone(), key.clone());
         self.expiries.extend(token.expires.map(|at| (at, key.clone())));
-        self.by_key.insert(key, token);
+        if let Some(old) = self.by_key.insert(key, token) {
+            self.key_by_resource.remove(&old.resource);
+        }
     }
 
     fn drop_expired(&mut self, now: Timestamp) {
@@ -102,8 +104,16 @@ pub(super) fn once<T: Resource>(
     }
     cloud.store.tokens.drop_expired(cloud.now);
     let key = key::<T>(params);
-    if let Some(token) = key.as_ref().and_then(|key| cloud.store.tokens.by_key.get(key)) {
-        if token.params != *params {
+    let unverified = &cloud.settings.unverified;
+    let token = key.as_ref().and_then(|key| cloud.store.tokens.by_key.get(key)).filter(|token| {
+        !unverified.tokens_end_with_resource
+            || cloud.store.get::<T>(&token.resource).is_some_and(|row| row.counts())
+    });
+    if let Some(token) = token {
+        let counts = |(name, _): &(&String, &String)| {
+            !(unverified.tokens_ignore_tags && name.starts_with("TagSpecification"))
+        };
+        if !token.params.all().iter().filter(counts).eq(params.all().iter().filter(counts)) {
             return Err(ApiError::new(
                 "IdempotentParameterMismatch",
                 "This token came with other parameters before",

@@ -26,6 +26,8 @@ pub(crate) struct MountTarget {
     private_ip: String,
     #[serde(default)]
     creating: bool,
+    #[serde(default)]
+    failed: bool,
     deleting: bool,
 }
 
@@ -39,6 +41,7 @@ impl Resource for MountTarget {
     fn state(&self) -> &'static str {
         match (self.deleting, self.creating) {
             (true, _) => "deleting",
+            _ if self.failed => "error",
             (false, true) => "creating",
             (false, false) => "available",
         }
@@ -69,6 +72,7 @@ fn begin(
         private_ip: interface.private_ip.to_string(),
         interface: interface.id,
         creating: true,
+        failed: false,
         deleting: false,
     };
     Ok(Row { id, tags: Tags::new(), data })
@@ -103,7 +107,12 @@ fn translate(error: ApiError) -> ApiError {
 
 pub(super) fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Answer> {
     let target = check_and_begin(cloud, params).map_err(translate)?;
-    cloud.schedule_within(&seconds(80, 90), Event::MountTargetAvailable(target.id.clone()));
+    let outcome = if cloud.failure.take().is_some() {
+        Event::MountTargetFailed
+    } else {
+        Event::MountTargetAvailable
+    };
+    cloud.schedule_within(&seconds(80, 90), outcome(target.id.clone()));
     let answer = render(&target, cloud);
     cloud.put(target);
     Ok(Answer::ok(answer.to_string()))
@@ -136,6 +145,10 @@ fn check_and_begin(cloud: &mut Cloud, params: &Params) -> ApiResult<Row<MountTar
 
 pub(crate) fn become_available(cloud: &mut Cloud, id: &str) {
     cloud.update::<MountTarget>(id, |target| target.creating = false);
+}
+
+pub(crate) fn fail(cloud: &mut Cloud, id: &str) {
+    cloud.update::<MountTarget>(id, |target| (target.creating, target.failed) = (false, true));
 }
 
 pub(super) fn describe_groups(cloud: &mut Cloud, params: &Params) -> ApiResult<Answer> {

@@ -1,0 +1,20 @@
+//! Single interleavings that take a guard of their own.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use vpcward_tests::World;
+
+fn small() -> Value {
+    json!({"name": "blue", "zones": 1})
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_up_after_a_killed_down_is_not_fooled_by_reads_that_still_show_it_whole() {
+    let world = World::default();
+    world.up(small()).await.unwrap();
+    let lag = Duration::from_mins(2);
+    world.sim.configure(|settings| settings.read_lag = lag..=lag);
+    world.kill(world.down("blue"), || !world.calls("DeleteNatGateway").is_empty()).await;
+    world.assert_holds_exactly(&world.up(small()).await.unwrap());
+}

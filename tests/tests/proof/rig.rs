@@ -1,0 +1,316 @@
+//! Stands in for Step Functions and Lambda, with their ways of going wrong, and holds every report
+//! against the truth.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::{
+    sync::Notify,
+    task::{AbortHandle, JoinHandle},
+    time::timeout,
+};
+use vpcward_functions::{Context, Engine, Step};
+use vpcward_model::{Error, outputs::Outputs, receipt::Receipt, record::Run};
+use vpcward_statemachine::{self as asl, Failure, Machine, Tasks};
+use vpcward_tests::{Sight, Watch, Wish, World};
+
+use crate::minutes;
+
+/// The functions' timeout in the template.
+const LAMBDA_TIMEOUT: Duration = Duration::from_mins(2);
+
+tokio::task_local! {
+    static INVOCATION: Arc<Invocation>;
+}
+
+/// An account and a ledger, under watch.
+pub(crate) struct Rig {
+    pub(crate) world: World,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    watch: Mutex<Watch>,
+    running: Mutex<BTreeSet<String>>,
+    started: AtomicU64,
+    /// When a person last broke something.
+    meddled: Mutex<Timestamp>,
+}
+
+/// One execution of a machine.
+pub(crate) struct Execution {
+    id: String,
+    started_at: Timestamp,
+    input: Value,
+    /// `None` for a `down`.
+    wish: Option<Wish>,
+    context: Context,
+    shared: Arc<Shared>,
+    stop: Notify,
+    trail: Mutex<Trail>,
+}
+
+#[derive(Default)]
+struct Trail {
+    tasks: Vec<AbortHandle>,
+    /// The steps that have been invoked and have not answered, by their number.
+    open: BTreeMap<usize, (Step, Value)>,
+    verified_from: Option<Timestamp>,
+    /// The truth when the last step was first invoked.
+    at_finish: Option<Sight>,
+}
+
+/// One invocation of a step.
+pub(crate) struct Invocation {
+    pub(crate) execution: Arc<Execution>,
+    again: Notify,
+    is_last: Mutex<bool>,
+}
+
+impl Invocation {
+    /// The one that is making a call or a write right now.
+    pub(crate) fn current() -> Option<Arc<Self>> {
+        INVOCATION.try_with(Arc::clone).ok()
+    }
+
+    /// Starts a second copy, as after a Task's timeout. This one goes on, and its result is lost.
+    pub(crate) fn double(&self) {
+        self.again.notify_one();
+    }
+
+    /// Has the execution aborted as soon as this invocation returns.
+    pub(crate) fn make_last(&self) {
+        *self.is_last.lock().unwrap() = true;
+    }
+}
+
+impl Execution {
+    /// Stops the machine. What it has invoked goes on.
+    pub(crate) fn abort(&self) {
+        self.stop.notify_waiters();
+    }
+
+    /// Stops the machine and all that it has invoked, as when a process dies.
+    pub(crate) fn kill(&self) {
+        self.trail().tasks.iter().for_each(AbortHandle::abort);
+        self.abort();
+    }
+
+    /// Invokes once more the steps that it was stopped in.
+    pub(crate) async fn repeat_open_steps(self: &Arc<Self>) {
+        let open: Vec<_> = self.trail().open.values().cloned().collect();
+        let steps = open.into_iter().map(|(step, input)| self.spawn(step, input).1);
+        for ended in futures::future::join_all(steps).await {
+            drop(ended.unwrap());
+        }
+    }
+
+    fn trail(&self) -> MutexGuard<'_, Trail> {
+        self.trail.lock().unwrap()
+    }
+
+    fn spawn(
+        self: &Arc<Self>,
+        step: Step,
+        input: Value,
+    ) -> (Arc<Invocation>, JoinHandle<Result<Value, Failure>>) {
+        let (again, is_last) = Default::default();
+        let invocation = Arc::new(Invocation { execution: Arc::clone(self), again, is_last });
+        let execution = Arc::clone(self);
+        let task = tokio::spawn(INVOCATION.scope(Arc::clone(&invocation), async move {
+            let zone = input["zone"].as_str().unwrap_or_default().to_owned();
+            let work = timeout(LAMBDA_TIMEOUT, step.invoke(&execution.context, input));
+            let timed_out =
+                || Failure { error: "Sandbox.Timedout".to_owned(), cause: String::new() };
+            let result = work.await.map_err(|_| timed_out())?;
+            let said = match &result {
+                Ok(report) => format!("{} {}", report["outcome"], report["message"]),
+                Err(error) => format!("{:?} {error}", error.kind),
+            };
+            eprintln!("{} {} {step} {zone}: {said}", execution.context.now(), execution.id);
+            result.map_err(|Error { kind, message }| Failure {
+                error: kind.name().to_owned(),
+                cause: json!({ "errorType": kind.name(), "errorMessage": message }).to_string(),
+            })
+        }));
+        self.trail().tasks.push(task.abort_handle());
+        (invocation, task)
+    }
+
+    /// A report must be true when it is decided on. What a person breaks while the network is being
+    /// read back, or after, does not make it false.
+    fn check_report(&self, output: &Value) {
+        let mut watch = self.shared.watch.lock().unwrap();
+        let Some(wish) = &self.wish else {
+            let receipt: Receipt = serde_json::from_value(output.clone()).unwrap();
+            let life = receipt.network_id.as_ref().map(|id| id.as_str());
+            return watch.check_deleted(life, self.started_at);
+        };
+        let trail = self.trail();
+        if Some(*self.shared.meddled.lock().unwrap()) < trail.verified_from {
+            let outputs = serde_json::from_value(output.clone()).unwrap();
+            if let Err(why) = wish.is_granted(&outputs, trail.at_finish.as_ref().unwrap()) {
+                panic!("FALSE REPORT: {} said ready, and yet {why}", self.id);
+            }
+        }
+    }
+}
+
+struct Lambdas(Arc<Execution>);
+
+#[async_trait]
+impl Tasks for Lambdas {
+    async fn invoke(&self, resource: &str, input: Value) -> Result<Value, Failure> {
+        let Self(execution) = self;
+        let step: Step = resource.trim_start_matches("${").trim_end_matches('}').parse().unwrap();
+        let number = {
+            let (mut trail, now) = (execution.trail(), execution.context.now());
+            if step == Step::VerifyUp {
+                (trail.verified_from, trail.at_finish) = (Some(now), None);
+            } else if step == Step::Finish && trail.at_finish.is_none() {
+                trail.at_finish = Some(execution.shared.watch.lock().unwrap().sight(now));
+            }
+            let number = trail.tasks.len();
+            trail.open.insert(number, (step, input.clone()));
+            number
+        };
+        let mut is_last = false;
+        let result = loop {
+            let (invocation, task) = execution.spawn(step, input.clone());
+            let ended = tokio::select! {
+                biased;
+                () = invocation.again.notified() => None,
+                ended = task => Some(ended),
+            };
+            is_last |= *invocation.is_last.lock().unwrap();
+            match ended {
+                None => {}
+                Some(Ok(result)) if !is_last => break result,
+                // The runner would take a panic for an error of Lambda's, and retry.
+                Some(Err(error)) if error.is_panic() => std::process::exit(101),
+                Some(_) => {
+                    execution.abort();
+                    return std::future::pending().await;
+                }
+            }
+        };
+        execution.trail().open.remove(&number);
+        result
+    }
+}
+
+#[async_trait]
+impl Engine for Shared {
+    async fn is_running(&self, run: &Run) -> Result<bool, Error> {
+        Ok(self.running.lock().unwrap().contains(run.id.as_str()))
+    }
+}
+
+impl Rig {
+    /// Watches a furnished account.
+    pub(crate) fn new(world: World) -> Self {
+        let mut watch = Watch::new(&world.sim);
+        Wish::LENT.into_iter().for_each(|id| watch.lend(id));
+        let (running, started, meddled) = Default::default();
+        Self { world, shared: Arc::new(Shared { watch: watch.into(), running, started, meddled }) }
+    }
+
+    pub(crate) fn watch(&self) -> MutexGuard<'_, Watch> {
+        self.shared.watch.lock().unwrap()
+    }
+
+    pub(crate) fn sight(&self) -> Sight {
+        self.watch().sight(self.world.now())
+    }
+
+    /// Notes that a person has just broken something.
+    pub(crate) fn note_meddling(&self) {
+        *self.shared.meddled.lock().unwrap() = self.world.now();
+    }
+
+    /// An `up` whose user confirms every removal, or without a wish a `down`.
+    pub(crate) async fn prepare(&self, wish: Option<&Wish>) -> Arc<Execution> {
+        let mut input = wish.map_or_else(|| json!({"name": "blue"}), Wish::spec);
+        if let (Some(_), Some(state)) = (wish, self.world.state("blue").await) {
+            input["allowRemove"] = json!(Vec::from_iter(state.slots.keys()));
+        }
+        let number = self.shared.started.fetch_add(1, Ordering::Relaxed);
+        let id = format!("{}-{number}", if wish.is_some() { "up" } else { "down" });
+        eprintln!("{} {id} starts: {:?}", self.world.now(), wish);
+        let engine = Arc::clone(&self.shared);
+        Arc::new(Execution {
+            id,
+            started_at: self.world.now(),
+            input,
+            wish: wish.cloned(),
+            context: Context { engine, ..self.world.context().clone() },
+            shared: Arc::clone(&self.shared),
+            stop: Notify::new(),
+            trail: Mutex::default(),
+        })
+    }
+
+    /// Runs it from its first step, again if it has run before. `None` if it is stopped.
+    pub(crate) async fn run(&self, execution: &Arc<Execution>) -> Option<Result<Value, Error>> {
+        let machine = Machine::parse(if execution.wish.is_some() { asl::UP } else { asl::DOWN });
+        let (machine, id) = (machine.unwrap(), &execution.id);
+        let start = asl::Execution {
+            id: id.clone(),
+            name: id.clone(),
+            started_at: execution.started_at,
+            input: execution.input.clone(),
+            seed: self.shared.started.load(Ordering::Relaxed),
+        };
+        self.shared.running.lock().unwrap().insert(id.clone());
+        let result = tokio::select! {
+            biased;
+            () = execution.stop.notified() => None,
+            report = machine.run(start, Arc::new(Lambdas(Arc::clone(execution)))) => {
+                Some(report.result.map_err(|failure| Error::from_execution(&failure.error, &failure.cause)))
+            }
+        };
+        self.shared.running.lock().unwrap().remove(id);
+        let end = result.as_ref().map(|result| result.as_ref().map(drop));
+        eprintln!("{} {id} ends: {end:?}", self.world.now());
+        self.watch().check();
+        if let Some(Ok(output)) = &result {
+            execution.check_report(output);
+        }
+        result
+    }
+
+    pub(crate) async fn up(&self, wish: &Wish) -> Result<Outputs, Error> {
+        let output = self.run(&self.prepare(Some(wish)).await).await.unwrap()?;
+        Ok(serde_json::from_value(output).unwrap())
+    }
+
+    pub(crate) async fn down(&self) -> Result<(), Error> {
+        self.run(&self.prepare(None).await).await.unwrap().map(drop)
+    }
+
+    /// Ours is what was wished for and no more, also once all that is under way has landed.
+    pub(crate) async fn assert_stays_exact(&self, wish: &Wish, outputs: &Outputs) {
+        for _ in 0..2 {
+            if let Err(why) = wish.is_granted_exactly(outputs, &self.sight()) {
+                panic!("LEAK: after `up`, {why}");
+            }
+            minutes(10).await;
+        }
+    }
+
+    /// The account is as it was found, also once all that is under way has landed.
+    pub(crate) async fn assert_stays_empty(&self) {
+        self.watch().check_nothing_left();
+        self.world.assert_as_furnished().await;
+        self.watch().check_nothing_left();
+    }
+}

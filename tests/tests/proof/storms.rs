@@ -1,0 +1,255 @@
+//! Many faults at once, chosen by a seed. Then they stop, and the network must converge.
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+    time::Duration,
+};
+
+use fastrand::Rng;
+use futures::future::join_all;
+use tokio::time::sleep;
+use vpcward_model::{ErrorKind, outputs::Outputs};
+use vpcward_sim::{Kind, Staging};
+use vpcward_tests::{REGION, Wish, World};
+
+use crate::{
+    cases::{run_all, run_one, tally},
+    minutes, people,
+    rig::{Execution, Rig},
+    simulate, weather,
+};
+
+const TEST: &str = "storms::no_storm_breaks_a_promise_and_the_network_converges_after_it";
+const ROUNDS: usize = 3;
+
+struct Storm {
+    rig: Rig,
+    rng: Rng,
+    wish: Wish,
+    /// Executions that were stopped, and may be redriven.
+    stopped: Vec<Arc<Execution>>,
+    /// Other people's addresses that carry our tags.
+    copies: Vec<String>,
+}
+
+/// From a second to 17 minutes, with each doubling as likely as the next.
+fn a_while(rng: &mut Rng) -> Duration {
+    let least = 1 << rng.u32(10..20);
+    Duration::from_millis(rng.u64(least..2 * least))
+}
+
+impl Storm {
+    fn new(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let world = World::with(|settings| settings.seed = seed);
+        world.sim.furnish(REGION).unwrap();
+        weather::choose_climate(&world, &mut rng);
+        weather::calm(&world);
+        let (rig, wish) = (Rig::new(world.as_it_stands()), Wish::after(None, &mut rng));
+        Self { rig, rng, wish, stopped: Vec::new(), copies: Vec::new() }
+    }
+
+    /// Builds the network in fair weather, and has somebody move into it.
+    async fn settle(&mut self) {
+        let Ok(outputs) = self.rig.up(&self.wish).await else { return };
+        let sight = self.rig.sight();
+        let address = sight.ours().find(|item| item.kind == Kind::Address);
+        self.copies.extend(address.and_then(|model| people::copy_address(&self.rig, model)));
+        if self.wish.is_borrowed || self.rng.bool() {
+            people::launch_node(&self.rig, &outputs.private_subnet_ids[0]);
+        } else {
+            let staging =
+                Staging { eks_cluster: self.wish.zones.len() > 1, nodes: 1, ..Staging::default() };
+            people::move_in(&self.rig, &outputs, &staging);
+        }
+        tally("networks with a live node");
+        minutes(2).await;
+    }
+
+    /// Up to three runs at once, a redrive, and a person in the console.
+    async fn round(&mut self) {
+        let Self { rig, rng, wish, stopped, .. } = self;
+        weather::stir(&rig.world, rng);
+        let mut runs = Vec::new();
+        for turn in 0..[1, 1, 2, 3][rng.usize(..4)] {
+            if rng.u8(..3) == 0 {
+                *wish = Wish::after(Some(wish), rng);
+            }
+            let delay = if turn == 0 { Duration::ZERO } else { a_while(rng) / 4 };
+            let wish = (rng.u8(..3) > 0).then(|| wish.clone());
+            runs.push(run(rig, wish, delay, rng.fork()));
+        }
+        let late = (!stopped.is_empty() && rng.bool()).then(|| stopped.remove(0));
+        let (delay, from_start) = (a_while(rng) / 4, rng.bool());
+        let redrive = async {
+            let Some(execution) = late else { return };
+            sleep(delay).await;
+            tally("redrives");
+            if from_start {
+                rig.run(&execution).await;
+            } else {
+                execution.repeat_open_steps().await;
+            }
+        };
+        let meddling = async {
+            for _ in 0..[0, 0, 1, 4][rng.usize(..4)] {
+                sleep(a_while(rng) / 4).await;
+                people::delete_something(rig, rng);
+            }
+        };
+        let (ended, (), ()) = futures::join!(join_all(runs), redrive, meddling);
+        stopped.extend(ended.into_iter().flatten());
+        if rng.u8(..3) == 0 {
+            people::end_nodes(rig);
+        }
+        sleep(a_while(rng) / 4).await;
+    }
+
+    /// A network that the ledger has forgotten is neither built again nor called absent.
+    async fn lose_the_ledger(&mut self) {
+        let sight = self.rig.sight();
+        let Some(vpc) = sight.ours().find(|item| item.kind == Kind::Vpc) else { return };
+        let empty = self.rig.world.with_another_ledger();
+        let backup = std::mem::replace(&mut self.rig.world, empty);
+        let refusals = [self.rig.up(&self.wish).await.map(drop), self.rig.down().await];
+        assert_eq!(refusals.map(|result| result.unwrap_err().kind), [ErrorKind::Blocked; 2]);
+
+        let id = vpc.tags["vpcward:id"].parse().unwrap();
+        match people::recover(&self.rig.world, &id).await {
+            Ok(()) => {
+                tally("ledgers lost and recovered");
+                self.stopped.clear();
+            }
+            Err(error) => {
+                assert_eq!(error.kind, ErrorKind::Blocked, "{error}");
+                tally("ledgers lost, where `recover` asked for a person");
+                self.rig.world = backup;
+            }
+        }
+    }
+
+    /// A twin may show only after the run that made it, so it takes a second run to be exact.
+    async fn converge(&self) -> Option<Outputs> {
+        if let Err(error) = self.rig.up(&self.wish).await {
+            // What a cluster has left, or a spec that cannot follow the last, is for `down` to clear.
+            let is_refusal = ["nothing was changed", "Nothing was changed"];
+            let is_refusal = is_refusal.iter().any(|words| error.message.contains(words));
+            assert!(error.kind == ErrorKind::Invalid || is_refusal, "STUCK: {error}");
+            tally("last specs refused at planning");
+            return None;
+        }
+        minutes(6).await;
+        let outputs = self.rig.up(&self.wish).await.expect("STUCK");
+        self.rig.assert_stays_exact(&self.wish, &outputs).await;
+        tally("networks brought to their spec");
+        Some(outputs)
+    }
+
+    /// Whatever was stopped is superseded by now, and must change nothing.
+    async fn redrive_all(&mut self) {
+        let changes = self.rig.watch().check();
+        for execution in &self.stopped {
+            execution.repeat_open_steps().await;
+            self.rig.run(execution).await;
+            tally("redrives");
+        }
+        assert_eq!(
+            self.rig.watch().check(),
+            changes,
+            "STALE RUN: a late redrive changed something"
+        );
+    }
+
+    async fn play(mut self) {
+        if self.rng.u8(..3) == 0 {
+            self.settle().await;
+        }
+        for _ in 0..ROUNDS {
+            self.round().await;
+        }
+        weather::calm(&self.rig.world);
+        people::end_nodes(&self.rig);
+        if self.rig.world.all(Kind::Instance).len() + self.rig.world.all(Kind::Cluster).len() > 0 {
+            minutes(25).await;
+        }
+        if self.rng.u8(..6) == 0 {
+            self.release_copies();
+            minutes(10).await;
+            self.lose_the_ledger().await;
+        }
+        if self.rng.u8(..3) > 0 && self.converge().await.is_some() {
+            self.redrive_all().await;
+        }
+        self.rig.down().await.expect("STUCK");
+        self.release_copies();
+        self.rig.assert_stays_empty().await;
+        println!("digest {:x}", digest(&self.rig.world));
+    }
+
+    fn release_copies(&mut self) {
+        for id in self.copies.drain(..) {
+            self.rig.world.act("ReleaseAddress", &[("AllocationId", &id)]);
+        }
+    }
+}
+
+/// Starts a run after `delay`, and may abort or kill it. Returns it if it was stopped.
+async fn run(
+    rig: &Rig,
+    wish: Option<Wish>,
+    delay: Duration,
+    mut rng: Rng,
+) -> Option<Arc<Execution>> {
+    sleep(delay).await;
+    let execution = rig.prepare(wish.as_ref()).await;
+    let fate = async {
+        sleep(a_while(&mut rng)).await;
+        match rng.u8(..3) {
+            0 => execution.abort(),
+            1 => execution.kill(),
+            _ => {}
+        }
+        std::future::pending().await
+    };
+    let result = tokio::select! {
+        biased;
+        result = rig.run(&execution) => result,
+        never = fate => never,
+    };
+    tally(&match &result {
+        None => "runs stopped".to_owned(),
+        Some(Ok(_)) => "runs that succeeded".to_owned(),
+        Some(Err(error)) => format!("runs that ended {}", error.kind.name()),
+    });
+    result.is_none().then_some(execution)
+}
+
+/// Of every call, less the tags and tokens that hold the product's random ids.
+fn digest(world: &World) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for call in world.sim.calls() {
+        let ids: Vec<_> = call.params.values().filter(|value| value.contains("-0")).collect();
+        let ids = ids.into_iter().filter(|value| value.matches('-').count() == 1);
+        (call.at, &call.action, &call.error, Vec::from_iter(ids)).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+#[test]
+fn no_storm_breaks_a_promise_and_the_network_converges_after_it() {
+    let seeds: Vec<u64> = vpcward_tests::seeds(8).collect();
+    match seeds[..] {
+        [seed] => simulate(async { Storm::new(seed).play().await }),
+        _ => run_all(TEST, "VPCWARD_SEEDS", &Vec::from_iter(seeds.iter().map(u64::to_string))),
+    }
+}
+
+#[test]
+fn a_seed_replays_call_for_call() {
+    let digest = || {
+        let said = run_one(TEST, "VPCWARD_SEEDS", "3").unwrap();
+        said.lines().find(|line| line.starts_with("digest")).unwrap().to_owned()
+    };
+    assert_eq!(digest(), digest());
+}

@@ -1,0 +1,225 @@
+//! One fault at every AWS call and every ledger write of `up`, an update and `down`.
+//!
+//! A case is named `NETWORK/RUN/POINT/FAULT/SEQUEL`, as in `own/up/37/die/tear-down`.
+
+use std::{
+    env,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use fastrand::Rng;
+use vpcward_sim::{Call, Effect, Staging};
+use vpcward_tests::{StoreFault, Wish, World};
+
+use crate::{
+    cases::{run_all, tally},
+    minutes, people,
+    rig::{Invocation, Rig},
+    simulate,
+};
+
+const NETWORKS: [&str; 2] = ["own", "borrowed"];
+const RUNS: [&str; 3] = ["up", "update", "down"];
+const FAULTS: [&str; 4] = ["fail", "lose", "die", "twice"];
+const SEQUELS: [&str; 2] = ["go-on", "tear-down"];
+
+/// A network's first spec and its second. Between them they make, change and remove every kind.
+fn wishes(network: &str) -> [Wish; 2] {
+    let own = Wish {
+        is_borrowed: false,
+        borrows_address: false,
+        ipv6: true,
+        zones: vec!["euw1-az1"],
+        is_private: false,
+        nat: "per-zone",
+        has_pods: true,
+        endpoints: vec!["s3", "sts"],
+        is_mounted: true,
+        ports: vec![443],
+        routes: vec![],
+    };
+    if network == "own" {
+        let (endpoints, ports) = (vec!["s3"], vec![22]);
+        return [own.clone(), Wish { nat: "regional", has_pods: false, endpoints, ports, ..own }];
+    }
+    let first = Wish {
+        is_borrowed: true,
+        borrows_address: true,
+        ipv6: false,
+        nat: "single",
+        endpoints: vec!["sts"],
+        routes: vec![Wish::ROUTES[0]],
+        ..own
+    };
+    let second = Wish {
+        zones: vec!["euw1-az1", "euw1-az2"],
+        has_pods: false,
+        is_mounted: false,
+        ports: vec![22],
+        routes: vec![Wish::ROUTES[1]],
+        ..first.clone()
+    };
+    [first, second]
+}
+
+/// Counts the calls and writes of a run, and springs at one of them.
+#[derive(Default)]
+struct Trap {
+    at: Option<usize>,
+    fault: String,
+    /// Whether the run is aborted once the step that was hit returns.
+    ends_run: bool,
+    passed: Vec<&'static str>,
+    /// A read whose reply was lost. So are those to the SDK's retries, or the step would never know.
+    unanswered: Option<(Arc<Invocation>, Call)>,
+}
+
+impl Trap {
+    /// The fault, if this is its point. Those that befall the invocation are dealt out here.
+    fn pass(&mut self, point: &'static str) -> Option<&str> {
+        let invocation = Invocation::current()?;
+        self.passed.push(point);
+        if self.at != Some(self.passed.len() - 1) {
+            return None;
+        }
+        tally(&format!("faults at {point}"));
+        eprintln!("the fault strikes: {}", self.fault);
+        if self.ends_run {
+            invocation.make_last();
+        }
+        match self.fault.as_str() {
+            "die" => invocation.execution.kill(),
+            "twice" => invocation.double(),
+            _ => {}
+        }
+        Some(&self.fault)
+    }
+
+    fn call(&mut self, call: &Call) -> Option<Effect> {
+        let invocation = Invocation::current()?;
+        if let Some((victim, lost)) = &self.unanswered
+            && Arc::ptr_eq(victim, &invocation)
+            && (&lost.action, &lost.params) == (&call.action, &call.params)
+        {
+            return Some(Effect::LoseReply);
+        }
+        match self.pass(if call.is_write() { "AWS writes" } else { "AWS reads" })? {
+            "fail" => Some(Effect::Refuse { status: 403, code: "UnauthorizedOperation".into() }),
+            "lose" => {
+                self.unanswered = (!call.is_write()).then(|| (invocation, call.clone()));
+                Some(Effect::LoseReply)
+            }
+            _ => None,
+        }
+    }
+
+    fn commit(&mut self) -> StoreFault {
+        match self.pass("ledger writes") {
+            Some("fail") => StoreFault::Refuse,
+            Some("lose") => StoreFault::LoseReply,
+            _ => StoreFault::Stall(Duration::from_millis(10)),
+        }
+    }
+
+    fn set(self, world: &World) -> Arc<Mutex<Self>> {
+        let trap = Arc::new(Mutex::new(self));
+        let (calls, commits) = (Arc::clone(&trap), Arc::clone(&trap));
+        world.sim.intercept(move |call| calls.lock().unwrap().call(call));
+        world.store.on_commit(move |_| Some(commits.lock().unwrap().commit()));
+        trap
+    }
+}
+
+/// The account just before `run`, and the spec that is then to be reached. A node lives through the
+/// update, and a dead cluster has left things in the way of `down`.
+async fn stage(network: &str, run: &str) -> (Rig, Wish) {
+    let (rig, [first, second]) = (Rig::new(World::furnished()), wishes(network));
+    if run == "up" {
+        return (rig, first);
+    }
+    let outputs = rig.up(&first).await.unwrap();
+    if run == "update" {
+        people::launch_node(&rig, &outputs.private_subnet_ids[0]);
+    } else if network == "own" {
+        let (leaked_interface, network_balancer, citing_groups) = (true, true, true);
+        let litter =
+            Staging { leaked_interface, network_balancer, citing_groups, ..Staging::none() };
+        people::move_in(&rig, &outputs, &litter);
+    }
+    minutes(10).await;
+    (rig, if run == "update" { second } else { first })
+}
+
+async fn points(network: &str, run: &str) -> Vec<&'static str> {
+    let (rig, wish) = stage(network, run).await;
+    let trap = Trap::default().set(&rig.world);
+    let execution = rig.prepare((run != "down").then_some(&wish)).await;
+    rig.run(&execution).await.unwrap().unwrap();
+    trap.lock().unwrap().passed.clone()
+}
+
+async fn play(case: &str) {
+    let [network, run, point, fault, sequel] = case.split('/').collect::<Vec<_>>()[..] else {
+        panic!("{case} is not NETWORK/RUN/POINT/FAULT/SEQUEL")
+    };
+    let (point, goes_on) = (point.parse().unwrap(), sequel == "go-on");
+    let (rig, wish) = stage(network, run).await;
+    let ends_run = goes_on == (run == "down");
+    let trap = Trap { at: Some(point), fault: fault.to_owned(), ends_run, ..Trap::default() };
+    let trap = trap.set(&rig.world);
+    let result = rig.run(&rig.prepare((run != "down").then_some(&wish)).await).await;
+    assert!(trap.lock().unwrap().passed.len() > point, "the fault never struck");
+
+    if let (Some(Err(error)), "lose" | "twice") = (&result, fault) {
+        panic!("that should have cost only time: {error}");
+    }
+    let output = result.and_then(Result::ok).filter(|_| !ends_run);
+    if goes_on {
+        let outputs = match output {
+            Some(output) => serde_json::from_value(output).unwrap(),
+            None => rig.up(&wish).await.unwrap(),
+        };
+        rig.assert_stays_exact(&wish, &outputs).await;
+    } else {
+        people::end_nodes(&rig);
+        if output.is_none() {
+            rig.down().await.unwrap();
+        }
+        rig.assert_stays_empty().await;
+    }
+    assert_eq!(rig.world.sim.violations(), []);
+}
+
+/// Every case, in an order of which any stretch is a fair sample, but with those at reads last.
+fn all_cases() -> Vec<String> {
+    let mut cases = Vec::new();
+    for (network, run) in NETWORKS.iter().flat_map(|network| RUNS.map(|run| (network, run))) {
+        let points = simulate(points(network, run));
+        println!("{network}/{run} has {} points", points.len());
+        for (number, point) in points.into_iter().enumerate() {
+            for (fault, sequel) in FAULTS.iter().flat_map(|fault| SEQUELS.map(|s| (fault, s))) {
+                cases.push((
+                    point == "AWS reads",
+                    format!("{network}/{run}/{number}/{fault}/{sequel}"),
+                ));
+            }
+        }
+    }
+    Rng::with_seed(0).shuffle(&mut cases);
+    cases.sort_by_key(|(is_read, _)| *is_read);
+    let writes = cases.iter().filter(|(is_read, _)| !is_read).count();
+    println!("the sweep has {} cases, of which the first {writes} are at writes", cases.len());
+    cases.into_iter().map(|(_, case)| case).collect()
+}
+
+/// `VPCWARD_CASES` is one case, or a stretch of them such as `0..500` or `500..`.
+#[test]
+fn one_fault_at_any_point_breaks_no_promise() {
+    let wanted = env::var("VPCWARD_CASES").unwrap_or_else(|_| "0..16".to_owned());
+    let Some((first, end)) = wanted.split_once("..") else { return simulate(play(&wanted)) };
+    let mut cases = all_cases();
+    cases.truncate(if end.is_empty() { usize::MAX } else { end.parse().unwrap() });
+    let test = "sweep::one_fault_at_any_point_breaks_no_promise";
+    run_all(test, "VPCWARD_CASES", &cases[first.parse().unwrap()..]);
+}
