@@ -1,6 +1,7 @@
 //! Deletes our security groups and those that the cluster left. A group cannot go while a rule cites it, and
 //! groups cite each other, so those rules are revoked first.
 
+use vpcward_cloud::Query;
 use vpcward_model::{
     Kind, ResourceId, Slot,
     blocker::{Thing, Verdict},
@@ -61,5 +62,25 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     if deleted.as_ref().is_err_and(Halt::is_in_use) && !held.is_empty() {
         return Err(blocked(&run.state, "is held by what is not ours", &held));
     }
-    Ok(flow::joined(flow::worst([deleted, leftovers])?))
+    let result = flow::worst([deleted, leftovers]);
+    if result.as_ref().is_err_and(Halt::is_in_use) {
+        let doomed = judged.iter().filter(|(blocker, verdict)| {
+            blocker.kind == Thing::SecurityGroup
+                && matches!(verdict, Verdict::Ours | Verdict::Leftover(_))
+        });
+        let doomed: Vec<ResourceId> = doomed.map(|(blocker, _)| blocker.id.clone()).collect();
+        revoke_own_citations(run, &doomed).await?;
+    }
+    Ok(flow::joined(result?))
+}
+
+/// AWS does not say whether a rule that cites its own group holds that group, so such rules are
+/// revoked once a deletion has been refused.
+async fn revoke_own_citations(run: &Run<'_>, groups: &[ResourceId]) -> Flow<()> {
+    for rule in run.cloud.list(Kind::Rule, Query::Groups(groups)).await? {
+        if rule.permission().is_some_and(|permission| permission.peer == permission.group) {
+            or_gone(run.cloud.delete(&rule).await)?;
+        }
+    }
+    Ok(())
 }

@@ -20,8 +20,8 @@ pub(crate) fn tally(what: &str) {
 /// What `test` prints with `variable` set to `case`, as an error if it fails.
 pub(crate) fn run_one(test: &str, variable: &str, case: &str) -> Result<String, String> {
     let mut command = Command::new(env::current_exe().unwrap());
-    let output = command.args([test, "--exact", "--nocapture"]).env(variable, case).output();
-    let output = output.unwrap();
+    let output = command.args([test, "--exact", "--nocapture"]).env(variable, case);
+    let output = output.env("RUST_BACKTRACE", "0").output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
     if output.status.success() && stdout.contains(" 1 passed") { Ok(stdout) } else { Err(stderr) }
 }
@@ -43,7 +43,11 @@ pub(crate) fn run_all(test: &str, variable: &str, cases: &[String]) {
                 Err(stderr) => {
                     count("cases failed");
                     let panic = stderr.lines().skip_while(|line| !line.contains("panicked"));
-                    let why: Vec<&str> = panic.skip(1).take(3).collect();
+                    let why: Vec<&str> = panic
+                        .skip(1)
+                        .take_while(|line| !line.starts_with("note:"))
+                        .take(3)
+                        .collect();
                     println!("FAILED {variable}={case} {}", why.join(" "));
                 }
             }

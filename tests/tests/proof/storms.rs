@@ -120,6 +120,10 @@ impl Storm {
             Ok(()) => {
                 tally("ledgers lost and recovered");
                 self.stopped.clear();
+                // A range takes no tag, so it is not recovered, and stays until its VPC goes.
+                let mut blocks = vpc.detail["blocks"].as_array().unwrap().iter();
+                self.wish.has_pods |=
+                    blocks.any(|b| b["cidr"] == "100.64.0.0/16" && b["state"] == "associated");
             }
             Err(error) => {
                 assert_eq!(error.kind, ErrorKind::Blocked, "{error}");

@@ -3,6 +3,7 @@
 
 mod explaining;
 mod handing_over;
+mod killing;
 mod life;
 mod planning;
 mod user;

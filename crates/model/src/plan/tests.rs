@@ -184,3 +184,119 @@ fn a_private_network_has_no_gateways_and_a_table_for_each_subnet() {
         json!(["subnet/private-use1-az1", "route-table/private-use1-az1", "vpc"])
     );
 }
+
+fn random_range(rng: &mut fastrand::Rng, within: Ipv4Net, longest: u8) -> Ipv4Net {
+    let address = within.network().to_bits() | (rng.u32(..) & within.hostmask().to_bits());
+    Ipv4Net::new(address.into(), rng.u8(within.prefix_len()..=longest)).unwrap().trunc()
+}
+
+#[test]
+fn carving_finds_the_outermost_free_block_whenever_there_is_one() {
+    for seed in 0..2000 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let vpc = random_range(&mut rng, "10.7.0.0/16".parse().unwrap(), 28);
+        let taken: Vec<_> = (0..rng.usize(..8)).map(|_| random_range(&mut rng, vpc, 28)).collect();
+        let role = rng.choice([Role::Public, Role::Private, Role::Pod]).unwrap();
+
+        // Worked out on plain numbers.
+        let ends = |range: &Ipv4Net| (range.network().to_bits(), range.broadcast().to_bits());
+        let (first, last) = ends(&vpc);
+        let size = ((last - first + 1) / if role == Role::Public { 64 } else { 8 }).max(16);
+        let blocks = (first..=last).step_by(size as usize).map(|start| (start, start + size - 1));
+        let free = blocks.filter(|(a, b)| taken.iter().map(ends).all(|(c, d)| *b < c || d < *a));
+        let expected = if role == Role::Public { free.max() } else { free.min() };
+        assert_eq!(ranges::carve(vpc, role, &taken).as_ref().map(ends), expected, "seed {seed}");
+    }
+}
+
+fn random_spec(rng: &mut fastrand::Rng, cidr: Ipv4Net) -> Value {
+    let mut zones = vec!["use1-az1", "use1-az2", "use1-az4", "use1-az5", "use1-az6"];
+    rng.shuffle(&mut zones);
+    zones.truncate(rng.usize(1..=5));
+    let nat = rng.choice(["none", "single", "per-zone", "regional"]);
+    let ranges = Vec::from_iter(rng.bool().then_some("100.64.0.0/20"));
+    json!({
+        "name": "blue", "cidr": cidr, "zones": zones, "nat": nat, "podSubnets": rng.bool(),
+        "secondaryCidrs": ranges,
+    })
+}
+
+/// Hands `check` each accepted change in many walks through random specs.
+fn for_random_changes(check: impl Fn(&Value, &Plan, &Plan)) {
+    let mut changes = 0;
+    for seed in 0..300 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let cidr = random_range(&mut rng, "10.7.0.0/16".parse().unwrap(), 25);
+        let mut last: Option<Plan> = None;
+        for _ in 0..5 {
+            let spec = random_spec(&mut rng, cidr);
+            match replan(spec.clone(), &us_east_1(), last.as_ref()) {
+                Ok(new) => {
+                    changes += last.iter().inspect(|old| check(&spec, old, &new)).count();
+                    last = Some(new);
+                }
+                Err(error) => assert_eq!(error.kind, crate::ErrorKind::Invalid, "{spec}: {error}"),
+            }
+        }
+    }
+    assert!(changes > 400, "only {changes} changes were accepted");
+}
+
+#[test]
+fn no_change_of_spec_renumbers_a_subnet_or_hands_out_a_range_that_may_be_in_use() {
+    for_random_changes(|spec, old, new| {
+        let all: Vec<&Subnet> = new.subnets.iter().chain(&new.retiring).collect();
+        for (index, subnet) in all.iter().enumerate() {
+            assert!(!all[..index].iter().any(|other| overlap(other.cidr, subnet.cidr)), "{spec}");
+        }
+        for subnet in &new.subnets {
+            assert!(
+                new.ranges.iter().chain([&new.cidr]).any(|r| r.contains(&subnet.cidr)),
+                "{spec}"
+            );
+        }
+        for before in old.subnets.iter().chain(&old.retiring) {
+            assert!(all.iter().any(|s| (&s.name, s.cidr) == (&before.name, before.cidr)), "{spec}");
+        }
+        assert_eq!(&replan(spec.clone(), &us_east_1(), Some(new)).unwrap(), new);
+    });
+}
+
+#[test]
+fn a_diff_adds_each_planned_slot_that_is_not_seen_and_removes_each_that_is_not_planned() {
+    use crate::{
+        diff::{Verb, diff},
+        inspect::Observation,
+        record::{Attempt, AttemptState, Network, Place, SlotRecord, State},
+        resource::Blueprint,
+    };
+    let now = jiff::Timestamp::UNIX_EPOCH;
+    let filled = |slot: Slot| {
+        let state = AttemptState::Made { resource: slot.to_string().as_str().into(), at: now };
+        let attempt = Attempt { state, ..Attempt::open(1, Blueprint::Address, now) };
+        let (current, attempts) = (Some(attempt.id.clone()), vec![attempt]);
+        (slot.clone(), SlotRecord { attempts, current, ..SlotRecord::empty(slot) })
+    };
+    for_random_changes(|spec, old, new| {
+        let place = Place {
+            id: crate::NetworkId::generate(),
+            ledger: crate::LedgerId::generate(),
+            account: "123456789012".parse().unwrap(),
+            region: "us-east-1".parse().unwrap(),
+        };
+        let network = Network::new(place, now, Spec::from_json(spec).unwrap(), new.clone());
+        let slots = old.slots().into_iter().map(filled).collect();
+        let state = State { slots, ..State::foreseen(network, None, now) };
+
+        let changes = diff(&state, &Observation::default(), now);
+        let of = |verb| changes.iter().filter(move |change| change.action == verb);
+        let slots = |verb| of(verb).map(|change| change.slot.clone()).collect::<BTreeSet<_>>();
+        assert_eq!(slots(Verb::Add), new.slots(), "{spec}");
+        assert_eq!(slots(Verb::Remove), &old.slots() - &new.slots(), "{spec}");
+        assert_eq!(changes.len(), (&old.slots() | &new.slots()).len(), "{spec}");
+        assert!(
+            of(Verb::Add).all(|change| change.id.is_some() == old.slots().contains(&change.slot))
+        );
+        assert!(changes.is_sorted_by_key(|change| change.action));
+    });
+}
