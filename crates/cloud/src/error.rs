@@ -105,6 +105,8 @@ fn classify(action: &str, code: &str, status: u16) -> Class {
         }
         // Planning has seen that the subnet's range is the VPC's, so the range is too new.
         "InvalidSubnet" | "InvalidSubnet.Range" | "Gateway.NotAttached" => Class::NotFound,
+        // A subnet takes one IPv6 range, so it has that already and reads do not show it yet.
+        "CidrLimitExceeded" if action == "ec2:AssociateSubnetCidrBlock" => Class::Conflict,
         "RouteAlreadyExists"
         | "Resource.AlreadyAssociated"
         | "InvalidSubnet.Conflict"

@@ -2,7 +2,10 @@
 //! and outside one that of the public table.
 
 use vpcward_model::{
-    Kind, ResourceId, Slot, listing, plan::Hop, resource::Life, spec::Destination,
+    Kind, ResourceId, Slot, listing,
+    plan::Hop,
+    resource::{Life, Resource},
+    spec::Destination,
 };
 
 use super::create_internet_gateway::seen_attached;
@@ -24,7 +27,23 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let jobs: Vec<_> =
         tables.iter().map(|t| run.route(t, &Destination::ANYWHERE, gateway)).collect();
     flow::all(jobs).await?;
+    if egress == Slot::regional_gateway()
+        && let Some(found) = run.cloud.find(Kind::NatGateway, gateway).await?
+        && let Some(table) = dead_end(run, &found).await?
+    {
+        run.route(&table, &Destination::ANYWHERE, seen_attached(run).await?).await?;
+    }
     Ok(format!("{} routed to {gateway}", listing(tables.iter().map(|table| &table.id))))
+}
+
+/// The table that AWS made for a regional gateway, if its default route is missing or leads nowhere.
+/// One that somebody has pointed elsewhere, such as at a firewall, is theirs to keep.
+pub(super) async fn dead_end(run: &Run<'_>, gateway: &Resource) -> Flow<Option<Resource>> {
+    let id = gateway.nat_gateway().and_then(|gateway| gateway.route_table.as_ref());
+    let Some(id) = id.filter(|_| gateway.life == Life::Live) else { return Ok(None) };
+    let table = run.cloud.find(Kind::RouteTable, id).await?;
+    let table = table.ok_or_else(|| Halt::wait(format!("{id} cannot be seen yet")))?;
+    Ok(table.route(&Destination::ANYWHERE).is_none_or(|route| !route.is_active).then_some(table))
 }
 
 /// The gateway, once this very invocation has seen that it can carry traffic.

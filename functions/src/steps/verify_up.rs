@@ -3,7 +3,7 @@
 //! What differs may only be a lagging read, and is waited for. What goes on differing is repaired.
 
 use vpcward_model::{
-    ErrorKind,
+    ErrorKind, Slot,
     conditions::{self, Severity},
     inspect::{Finding, inspect},
     listing,
@@ -11,6 +11,7 @@ use vpcward_model::{
     timing::CONSISTENCY,
 };
 
+use super::create_route::dead_end;
 use crate::{
     flow::{Flow, Halt},
     observe,
@@ -26,6 +27,13 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     };
     let mut findings = inspect(&run.state, &seen);
     findings.retain(|finding| !finding.awaits_trimming());
+    let slot = Slot::regional_gateway();
+    if let Some(gateway) = seen.resources.get(&slot).filter(|_| failure.is_none())
+        && let Some(table) = dead_end(run, gateway).await?
+    {
+        let message = format!("{slot}: its table {} has no way out", table.id);
+        findings.push(Finding { slot, reason: "RouteMissing", message });
+    }
     let found = listing(findings.iter().map(|finding| &finding.message));
     let is_drift = findings.iter().any(Finding::is_certain) || run.now() > run.since + CONSISTENCY;
     if failure.is_none() && !findings.is_empty() && is_drift {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use vpcward_sim::Staging;
+use vpcward_sim::{Effect, Fault, Kind, Staging};
 use vpcward_tests::World;
 
 fn small() -> Value {
@@ -27,4 +27,22 @@ async fn a_leftover_group_goes_even_if_a_rule_of_its_own_holds_it() {
     world.stage(&outputs, &Staging { citing_groups: true, ..Staging::none() });
     world.down("blue").await.unwrap();
     world.assert_empty().await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_regional_gateway_whose_own_table_has_lost_its_way_out_is_repaired() {
+    let (world, spec) = (World::default(), json!({"name": "blue", "zones": 1, "nat": "regional"}));
+    world.up(spec.clone()).await.unwrap();
+    let table = world.all(Kind::NatGateway)[0].detail["regional"]["route_table"].clone();
+    let table = ("RouteTableId", table.as_str().unwrap());
+    world.act("DeleteRoute", &[table, ("DestinationCidrBlock", "0.0.0.0/0")]);
+    world.up(spec).await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_ipv6_range_that_a_subnet_is_not_yet_seen_to_have_is_waited_for() {
+    let world = World::default();
+    let hidden = Effect::Hide(Duration::from_mins(1));
+    world.sim.inject(Fault::on("AssociateSubnetCidrBlock").effect(hidden));
+    world.up(json!({"name": "blue", "zones": 1, "nat": "none", "ipv6": true})).await.unwrap();
 }

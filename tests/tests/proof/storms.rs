@@ -112,8 +112,14 @@ impl Storm {
         let Some(vpc) = sight.ours().find(|item| item.kind == Kind::Vpc) else { return };
         let empty = self.rig.world.with_another_ledger();
         let backup = std::mem::replace(&mut self.rig.world, empty);
-        let refusals = [self.rig.up(&self.wish).await.map(drop), self.rig.down().await];
-        assert_eq!(refusals.map(|result| result.unwrap_err().kind), [ErrorKind::Blocked; 2]);
+        let changes = self.rig.watch().check();
+        self.rig.up(&self.wish).await.unwrap_err();
+        assert_eq!(self.rig.down().await.unwrap_err().kind, ErrorKind::Blocked);
+        assert_eq!(
+            self.rig.watch().check(),
+            changes,
+            "COLLATERAL: an empty ledger changed something"
+        );
 
         let id = vpc.tags["vpcward:id"].parse().unwrap();
         match people::recover(&self.rig.world, &id).await {
