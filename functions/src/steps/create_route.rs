@@ -24,15 +24,16 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     }
     let slots: Vec<Slot> = planned.into_iter().map(|table| table.slot).collect();
     let (tables, gateway) = futures::try_join!(run.tables(&slots), seen_usable(run, &egress))?;
-    let jobs: Vec<_> =
-        tables.iter().map(|t| run.route(t, &Destination::ANYWHERE, gateway)).collect();
-    flow::all(jobs).await?;
+    // First, since the tables may be taken off a gateway that works.
     if egress == Slot::regional_gateway()
         && let Some(found) = run.cloud.find(Kind::NatGateway, gateway).await?
         && let Some(table) = dead_end(run, &found).await?
     {
         run.route(&table, &Destination::ANYWHERE, seen_attached(run).await?).await?;
     }
+    let jobs: Vec<_> =
+        tables.iter().map(|t| run.route(t, &Destination::ANYWHERE, gateway)).collect();
+    flow::all(jobs).await?;
     Ok(format!("{} routed to {gateway}", listing(tables.iter().map(|table| &table.id))))
 }
 
