@@ -26,10 +26,11 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let (tables, gateway) = futures::try_join!(run.tables(&slots), seen_usable(run, &egress))?;
     // First, since the tables may be taken off a gateway that works.
     if egress == Slot::regional_gateway()
-        && let Some(found) = run.cloud.find(Kind::NatGateway, gateway).await?
-        && let Some(table) = dead_end(run, &found).await?
+        && let Some(found) = Box::pin(run.cloud.find(Kind::NatGateway, gateway)).await?
+        && let Some(table) = Box::pin(dead_end(run, &found)).await?
     {
-        run.route(&table, &Destination::ANYWHERE, seen_attached(run).await?).await?;
+        let onward = Box::pin(seen_attached(run)).await?;
+        Box::pin(run.route(&table, &Destination::ANYWHERE, onward)).await?;
     }
     let jobs: Vec<_> =
         tables.iter().map(|t| run.route(t, &Destination::ANYWHERE, gateway)).collect();

@@ -69,7 +69,7 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
                 && matches!(verdict, Verdict::Ours | Verdict::Leftover(_))
         });
         let doomed: Vec<ResourceId> = doomed.map(|(blocker, _)| blocker.id.clone()).collect();
-        revoke_own_citations(run, &doomed).await?;
+        Box::pin(revoke_own_citations(run, &doomed)).await?;
     }
     Ok(flow::joined(result?))
 }

@@ -29,7 +29,7 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     findings.retain(|finding| !finding.awaits_trimming());
     let slot = Slot::regional_gateway();
     if let Some(gateway) = seen.resources.get(&slot).filter(|_| failure.is_none())
-        && let Some(table) = dead_end(run, gateway).await?
+        && let Some(table) = Box::pin(dead_end(run, gateway)).await?
     {
         let message = format!("{slot}: its table {} has no way out", table.id);
         findings.push(Finding { slot, reason: "RouteMissing", message });

@@ -219,7 +219,9 @@ impl Rig {
     /// Watches a furnished account.
     pub(crate) fn new(world: World) -> Self {
         let mut watch = Watch::new(&world.sim);
-        Wish::LENT.into_iter().for_each(|id| watch.lend(id));
+        for id in Wish::LENT {
+            watch.lend(id);
+        }
         let (running, started, meddled) = Default::default();
         Self { world, shared: Arc::new(Shared { watch: watch.into(), running, started, meddled }) }
     }

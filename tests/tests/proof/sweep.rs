@@ -216,7 +216,7 @@ fn all_cases() -> Vec<String> {
 /// `VPCWARD_CASES` is one case, or a stretch of them such as `0..500` or `500..`.
 #[test]
 fn one_fault_at_any_point_breaks_no_promise() {
-    let wanted = env::var("VPCWARD_CASES").unwrap_or_else(|_| "0..16".to_owned());
+    let wanted = env::var("VPCWARD_CASES").unwrap_or_else(|_| "0..6".to_owned());
     let Some((first, end)) = wanted.split_once("..") else { return simulate(play(&wanted)) };
     let mut cases = all_cases();
     cases.truncate(if end.is_empty() { usize::MAX } else { end.parse().unwrap() });

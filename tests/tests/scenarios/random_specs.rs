@@ -12,7 +12,9 @@ async fn a_walk_through_random_specs_always_ends_with_exactly_the_last_ones_reso
         let mut rng = Rng::with_seed(seed);
         let world = World::furnished();
         let mut watch = Watch::new(&world.sim);
-        Wish::LENT.into_iter().for_each(|id| watch.lend(id));
+        for id in Wish::LENT {
+            watch.lend(id);
+        }
         let mut last: Option<(Wish, Outputs)> = None;
         for _ in 0..CHANGES {
             let wish = Wish::after(last.as_ref().map(|(wish, _)| wish), &mut rng);
