@@ -3,6 +3,7 @@
 
 mod accounts;
 mod borrowing;
+mod broken;
 mod building;
 mod changing;
 mod definitions;
@@ -10,7 +11,6 @@ mod drift;
 mod endpoints;
 mod fleet;
 mod groups;
-mod interruptions;
 mod leftovers;
 mod lost_creates;
 mod mount_targets;
@@ -22,7 +22,6 @@ mod random_specs;
 mod ranges;
 mod rival_runs;
 mod routes;
-mod storms;
 mod sweeping;
 mod triggers;
 mod unfinished_changes;

@@ -6,6 +6,7 @@ mod explaining;
 mod exporting;
 mod following;
 mod handing_over;
+mod killing;
 mod life;
 mod planning;
 mod smoke;
