@@ -39,7 +39,7 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Result<Value, Error
     match record.await {
         // The ledger is another run's to write now, or an earlier try has written it.
         Err(lost) if lost.kind == ErrorKind::Superseded => {
-            announce_overtaken(context, input, &error).await?
+            announce_overtaken(context, input, &error).await?;
         }
         other => other?,
     }

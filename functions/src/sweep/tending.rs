@@ -97,7 +97,7 @@ impl Sweep {
         let due = state.due(release, listed, now);
         match due.filter(|reason| clusters.is_some() || *reason != Reason::ClusterDeleted) {
             Some(reason) if state.network.spec.protect => {
-                swept.note(state, format!("{reason}, but protected"))
+                swept.note(state, format!("{reason}, but protected"));
             }
             Some(reason) => {
                 swept.note(state, format!("to be torn down: {reason}"));

@@ -420,7 +420,7 @@ async fn a_release_from_the_future_is_refused_and_an_overtaken_request_is_answer
 #[tokio::test(start_paused = true)]
 async fn a_repeated_delete_call_does_not_count_against_a_network_that_was_asked_for_since() {
     let world = World::with(|settings| {
-        settings.cluster_delete = Duration::from_mins(9)..=Duration::from_mins(9)
+        settings.cluster_delete = Duration::from_mins(9)..=Duration::from_mins(9);
     });
     let network = world.up(following()).await.unwrap();
     world.deliver(Trigger::OnCluster, &start(&world, &network, "blue").await).await;
