@@ -9,7 +9,7 @@ use vpcward_model::{
 };
 
 use crate::{
-    Cloud, CloudError, Query, Result,
+    Class, Cloud, CloudError, Query, Result,
     error::During,
     resource::{id, ids, read_all, texts},
     tags,
@@ -85,7 +85,16 @@ impl Cloud {
             .set_add_security_group_ids(texts(&change.add_groups))
             .set_remove_security_group_ids(texts(&change.remove_groups))
             .set_private_dns_enabled(change.private_dns);
-        call.send().await.done("ec2:ModifyVpcEndpoint")
+        let mut result = call.send().await.done("ec2:ModifyVpcEndpoint");
+        // A repeat is refused for taking off what has gone, with a code that says nothing of that.
+        let removals = [&change.remove_route_tables, &change.remove_subnets, &change.remove_groups];
+        if let Err(error) = &mut result
+            && error.class == Class::Rejected
+            && removals.iter().any(|ids| !ids.is_empty())
+        {
+            error.class = Class::NotFound;
+        }
+        result
     }
 
     pub(crate) async fn list_endpoints(&self, query: Query<'_>) -> Result<Vec<Resource>> {

@@ -56,6 +56,8 @@ impl Run<'_> {
             match resource.life {
                 Life::Live => Ok(resource),
                 Life::Broken(why) => {
+                    // The last one stays, since AWS's reason would go with it.
+                    filling.refuse_endless_attempts(&format!("{} failed: {why}", resource.id))?;
                     let is_current =
                         |record: &SlotRecord, attempt: &Attempt| record.current() == Some(attempt);
                     self.remove(&[&filling.record], Until::Accepted, is_current).await?;
@@ -169,7 +171,7 @@ impl Filling<'_> {
 
     /// Records an intent, sends the call, and records the result.
     pub(crate) async fn create(&mut self, blueprint: Blueprint) -> Flow<Resource> {
-        self.refuse_endless_attempts()?;
+        self.refuse_endless_attempts("nothing that lasted was seen to come of them")?;
         let attempt = Attempt::open(self.run.state.run.fence, blueprint, self.run.now());
         self.record.add(attempt.clone());
         self.record.tag_keys.extend(self.tags(&attempt).into_keys());
@@ -209,13 +211,14 @@ impl Filling<'_> {
         Ok(resource)
     }
 
-    fn refuse_endless_attempts(&self) -> Result<(), Error> {
+    /// `otherwise` is the reason to give if the record holds none.
+    fn refuse_endless_attempts(&self, otherwise: &str) -> Result<(), Error> {
         let fence = self.run.state.run.fence;
         if self.record.attempts.iter().filter(|a| a.fence == fence).count() < MAX_ATTEMPTS {
             return Ok(());
         }
         let reasons = match listing(self.record.failures(fence)) {
-            none if none.is_empty() => "nothing that lasted was seen to come of them".to_owned(),
+            none if none.is_empty() => otherwise.to_owned(),
             reasons => reasons,
         };
         Err(Error::failed(format!(

@@ -46,3 +46,13 @@ async fn an_ipv6_range_that_a_subnet_is_not_yet_seen_to_have_is_waited_for() {
     world.sim.inject(Fault::on("AssociateSubnetCidrBlock").effect(hidden));
     world.up(json!({"name": "blue", "zones": 1, "nat": "none", "ipv6": true})).await.unwrap();
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_reply_to_taking_an_endpoint_off_a_table_costs_only_time() {
+    let world = World::default();
+    let spec = |zones| json!({"name": "blue", "zones": zones, "nat": "none", "endpoints": ["s3"]});
+    world.up(spec(2)).await.unwrap();
+    world.sim.inject(Fault::on("ModifyVpcEndpoint").effect(Effect::LoseReply));
+    world.assert_holds_exactly(&world.change(spec(1)).await.unwrap());
+    assert_eq!(world.sim.pending_faults(), 0);
+}

@@ -23,7 +23,7 @@ fn kill_until_done(user: &User, server: &Server, words: &str, rng: &mut Rng) -> 
         let mut command = user.vpcward(&server.endpoint, words);
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         // The moments get later, so that a run gets through however slow the machine is.
-        let moment = Instant::now() + Duration::from_millis(rng.u64(..150 * (kills + 1)));
+        let moment = Instant::now() + Duration::from_millis(rng.u64(..400 * (kills + 1)));
         while Instant::now() < moment && child.try_wait().unwrap().is_none() {
             sleep(Duration::from_millis(2));
         }
