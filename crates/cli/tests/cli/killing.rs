@@ -29,10 +29,12 @@ fn kill_until_done(user: &User, server: &Server, words: &str, rng: &mut Rng) -> 
         }
         child.kill().unwrap();
         let output = child.wait_with_output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
         if let Some(code) = output.status.code() {
-            assert_eq!(code, 0, "{}", String::from_utf8_lossy(&output.stderr));
+            assert_eq!(code, 0, "{said}");
             return kills;
         }
+        println!("killed after: {}", said.lines().last().unwrap_or_default());
         let_ten_minutes_pass(user);
     }
     panic!("`{words}` never got to its end");
