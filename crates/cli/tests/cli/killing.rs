@@ -43,7 +43,7 @@ fn kill_until_done(user: &User, server: &Server, words: &str, rng: &mut Rng) -> 
 /// The next run would wait minutes of real time for a call that the last one may have sent. The
 /// sandbox has had those minutes, so the times in the ledger are moved back to match.
 fn let_ten_minutes_pass(user: &User) {
-    let (file, span) = (user.path(".vpcward/ledger.sqlite"), SignedDuration::from_mins(10));
+    let (file, span) = (user.path(".vpcward/local/ledger.sqlite"), SignedDuration::from_mins(10));
     if !file.exists() {
         return;
     }
