@@ -23,16 +23,18 @@ fn kill_until_done(user: &User, server: &Server, words: &str, rng: &mut Rng) -> 
         let mut command = user.vpcward(&server.endpoint, words);
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         // The moments get later, so that a run gets through however slow the machine is.
-        let moment = Instant::now() + Duration::from_millis(rng.u64(..150 * (kills + 1)));
+        let moment = Instant::now() + Duration::from_millis(rng.u64(..400 * (kills + 1)));
         while Instant::now() < moment && child.try_wait().unwrap().is_none() {
             sleep(Duration::from_millis(2));
         }
         child.kill().unwrap();
         let output = child.wait_with_output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
         if let Some(code) = output.status.code() {
-            assert_eq!(code, 0, "{}", String::from_utf8_lossy(&output.stderr));
+            assert_eq!(code, 0, "{said}");
             return kills;
         }
+        println!("killed after: {}", said.lines().last().unwrap_or_default());
         let_ten_minutes_pass(user);
     }
     panic!("`{words}` never got to its end");
@@ -41,7 +43,7 @@ fn kill_until_done(user: &User, server: &Server, words: &str, rng: &mut Rng) -> 
 /// The next run would wait minutes of real time for a call that the last one may have sent. The
 /// sandbox has had those minutes, so the times in the ledger are moved back to match.
 fn let_ten_minutes_pass(user: &User) {
-    let (file, span) = (user.path(".vpcward/ledger.sqlite"), SignedDuration::from_mins(10));
+    let (file, span) = (user.path(".vpcward/local/ledger.sqlite"), SignedDuration::from_mins(10));
     if !file.exists() {
         return;
     }
