@@ -105,10 +105,10 @@ Resources:
               - Sid: ChangeOurs
                 Effect: Allow
                 Action: [ec2:AssociateRouteTable, ec2:AssociateSubnetCidrBlock, ec2:AttachInternetGateway,
-                         ec2:CreateRoute, ec2:CreateTags, ec2:DeleteEgressOnlyInternetGateway,
+                         ec2:CreateTags, ec2:DeleteEgressOnlyInternetGateway,
                          ec2:DeleteInternetGateway, ec2:DeleteNatGateway, ec2:DeleteRoute, ec2:DeleteRouteTable,
                          ec2:DeleteSubnet, ec2:DeleteVpc, ec2:DeleteVpcEndpoints, ec2:DetachInternetGateway,
-                         ec2:ModifySubnetAttribute, ec2:ModifyVpcAttribute, ec2:ReleaseAddress, ec2:ReplaceRoute]
+                         ec2:ModifySubnetAttribute, ec2:ModifyVpcAttribute, ec2:ReleaseAddress]
                 Resource: "*"
                 Condition: {"Null": {aws:ResourceTag/vpcward:id: "false"}}
               - Sid: DeleteGuardDutysEndpoint
@@ -124,7 +124,7 @@ Resources:
                          ec2:RevokeSecurityGroupEgress, ec2:RevokeSecurityGroupIngress, ec2:TerminateInstances,
                          elasticfilesystem:CreateMountTarget, elasticfilesystem:DeleteMountTarget,
                          elasticloadbalancing:DeleteLoadBalancer, elasticloadbalancing:DeleteTargetGroup,
-                         route53:AssociateVPCWithHostedZone, ec2:DeleteTags]
+                         route53:AssociateVPCWithHostedZone, ec2:DeleteTags, ec2:CreateRoute, ec2:ReplaceRoute]
                 Resource: "*"
 
   Forwarder:

@@ -122,8 +122,9 @@ Mappings:
     PollNatGateway:
       Anywhere: [ec2:DescribeNatGateways, ec2:DescribeAddresses, ec2:AssociateNatGatewayAddress]
     CreateRoute:
-      Anywhere: [ec2:DescribeRouteTables, ec2:DescribeInternetGateways, ec2:DescribeNatGateways]
-      OnOurs: [ec2:CreateRoute, ec2:ReplaceRoute]
+      # It also repairs the table that AWS makes for a regional gateway, which has no tags.
+      Anywhere: [ec2:DescribeRouteTables, ec2:DescribeInternetGateways, ec2:DescribeNatGateways,
+                 ec2:CreateRoute, ec2:ReplaceRoute]
     AddRoutes:
       Anywhere: [ec2:DescribeRouteTables, ec2:DescribeTransitGatewayVpcAttachments, ec2:DescribeVpcPeeringConnections]
       OnOurs: [ec2:CreateRoute, ec2:ReplaceRoute]

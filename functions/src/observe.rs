@@ -8,7 +8,8 @@ use vpcward_model::{
     Error, Kind, ResourceId, Slot,
     inspect::{Finding, Observation, inspect, surplus},
     record::State,
-    resource::{Detail, Resource},
+    resource::{Detail, Life, Resource},
+    spec::Destination,
 };
 
 use crate::Context;
@@ -16,9 +17,31 @@ use crate::Context;
 impl Context {
     /// Every way in which one look shows a network to differ from its plan.
     pub async fn drift(&self, state: &State) -> Result<Vec<Finding>, Error> {
-        let seen = observe(&self.reach(&state.network).await?, state).await?;
-        Ok([inspect(state, &seen), surplus(state, self.now())].concat())
+        let cloud = self.reach(&state.network).await?;
+        let seen = observe(&cloud, state).await?;
+        let mut findings = [inspect(state, &seen), surplus(state, self.now())].concat();
+        if let Some(id) = seen.resources.get(&Slot::regional_gateway()).and_then(own_table) {
+            let table = Box::pin(cloud.find(Kind::RouteTable, id)).await?;
+            findings.extend(table.as_ref().and_then(dead_end));
+        }
+        Ok(findings)
     }
+}
+
+/// The table that AWS made for a live regional gateway. It has no slot.
+pub(crate) fn own_table(gateway: &Resource) -> Option<&ResourceId> {
+    gateway.nat_gateway()?.route_table.as_ref().filter(|_| gateway.life == Life::Live)
+}
+
+/// A finding if the default route of a regional gateway's table is missing or leads nowhere.
+/// One that somebody has pointed elsewhere, such as at a firewall, is theirs to keep.
+pub(crate) fn dead_end(table: &Resource) -> Option<Finding> {
+    let slot = Slot::regional_gateway();
+    table.route(&Destination::ANYWHERE).is_none_or(|route| !route.is_active).then(|| Finding {
+        message: format!("{slot}: its table {} has no way out", table.id),
+        reason: "RouteMissing",
+        slot,
+    })
 }
 
 /// What is in the network's planned slots. One listing per kind, whatever the network's size.

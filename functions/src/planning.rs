@@ -43,8 +43,9 @@ impl Context {
         let (network, removals) = if let Some(state) = state {
             state.replan(spec, &site, self.now())?
         } else {
-            let plan = Plan::new(&spec, &site, None)?;
+            // First, since what a lost network holds can make the spec look impossible.
             self.refuse_unrecorded(&cloud, &spec.name).await?;
+            let plan = Plan::new(&spec, &site, None)?;
             let id = NetworkId::generate();
             let ledger = self.ledger.known_id().await?.unwrap_or_else(LedgerId::generate);
             let (account, region) = (cloud.account().await?, cloud.region().clone());

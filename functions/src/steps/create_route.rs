@@ -11,6 +11,7 @@ use vpcward_model::{
 use super::create_internet_gateway::seen_attached;
 use crate::{
     flow::{self, Flow, Halt},
+    observe::{dead_end, own_table},
     run::Run,
 };
 
@@ -27,7 +28,8 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     // First, since the tables may be taken off a gateway that works.
     if egress == Slot::regional_gateway()
         && let Some(found) = Box::pin(run.cloud.find(Kind::NatGateway, gateway)).await?
-        && let Some(table) = Box::pin(dead_end(run, &found)).await?
+        && let Some(table) = Box::pin(seen_own_table(run, &found)).await?
+        && dead_end(&table).is_some()
     {
         let onward = Box::pin(seen_attached(run)).await?;
         Box::pin(run.route(&table, &Destination::ANYWHERE, onward)).await?;
@@ -38,14 +40,11 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     Ok(format!("{} routed to {gateway}", listing(tables.iter().map(|table| &table.id))))
 }
 
-/// The table that AWS made for a regional gateway, if its default route is missing or leads nowhere.
-/// One that somebody has pointed elsewhere, such as at a firewall, is theirs to keep.
-pub(super) async fn dead_end(run: &Run<'_>, gateway: &Resource) -> Flow<Option<Resource>> {
-    let id = gateway.nat_gateway().and_then(|gateway| gateway.route_table.as_ref());
-    let Some(id) = id.filter(|_| gateway.life == Life::Live) else { return Ok(None) };
+/// The table that AWS made for a regional gateway, once it can be seen.
+pub(super) async fn seen_own_table(run: &Run<'_>, gateway: &Resource) -> Flow<Option<Resource>> {
+    let Some(id) = own_table(gateway) else { return Ok(None) };
     let table = run.cloud.find(Kind::RouteTable, id).await?;
-    let table = table.ok_or_else(|| Halt::wait(format!("{id} cannot be seen yet")))?;
-    Ok(table.route(&Destination::ANYWHERE).is_none_or(|route| !route.is_active).then_some(table))
+    table.map(Some).ok_or_else(|| Halt::wait(format!("{id} cannot be seen yet")))
 }
 
 /// The gateway, once this very invocation has seen that it can carry traffic.

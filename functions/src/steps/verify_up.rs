@@ -11,10 +11,10 @@ use vpcward_model::{
     timing::CONSISTENCY,
 };
 
-use super::create_route::dead_end;
+use super::create_route::seen_own_table;
 use crate::{
     flow::{Flow, Halt},
-    observe,
+    observe::{dead_end, observe},
     run::Run,
 };
 
@@ -29,10 +29,9 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     findings.retain(|finding| !finding.awaits_trimming());
     let slot = Slot::regional_gateway();
     if let Some(gateway) = seen.resources.get(&slot).filter(|_| failure.is_none())
-        && let Some(table) = Box::pin(dead_end(run, gateway)).await?
+        && let Some(table) = Box::pin(seen_own_table(run, gateway)).await?
     {
-        let message = format!("{slot}: its table {} has no way out", table.id);
-        findings.push(Finding { slot, reason: "RouteMissing", message });
+        findings.extend(dead_end(&table));
     }
     let found = listing(findings.iter().map(|finding| &finding.message));
     let is_drift = findings.iter().any(Finding::is_certain) || run.now() > run.since + CONSISTENCY;

@@ -36,7 +36,10 @@ async fn a_regional_gateway_whose_own_table_has_lost_its_way_out_is_repaired() {
     let table = world.all(Kind::NatGateway)[0].detail["regional"]["route_table"].clone();
     let table = ("RouteTableId", table.as_str().unwrap());
     world.act("DeleteRoute", &[table, ("DestinationCidrBlock", "0.0.0.0/0")]);
+    let findings = world.drift("blue").await;
+    assert!(matches!(&findings[..], [one] if one.ends_with("RouteMissing")), "{findings:?}");
     world.up(spec).await.unwrap();
+    assert_eq!(world.drift("blue").await, [""; 0]);
 }
 
 #[tokio::test(start_paused = true)]

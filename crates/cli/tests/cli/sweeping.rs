@@ -19,7 +19,7 @@ fn a_sweep_by_hand_takes_an_expired_network_unless_it_has_been_extended_or_held(
     let user = User::new();
     user.write("blue", "{name: blue, zones: 1, ttl: 2h}");
     user.run("up -f blue --sandbox", 0);
-    assert_says(&user.run("list --sandbox", 0).stdout, &["EXPIRES", "in 1h"]);
+    assert_says(&user.run("list --sandbox", 0).stdout, &["EXPIRES", "in 11"]);
     assert_says(&user.run("extend blue --by 4 --sandbox", 2).stderr, &["15m to 365d"]);
     user.run("extend blue --by 2h --sandbox", 0);
     pass_hours(&user, 3);
