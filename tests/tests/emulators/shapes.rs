@@ -107,7 +107,7 @@ async fn the_events_hold_what_they_always_have() {
             .await
             .remove(0)
             .unwrap();
-    ask(json!({"name": "blue", "zones": 1, "ttl": "1h"})).await;
+    ask(json!({"name": "blue", "zones": 1, "ttl": "1h", "networkId": outputs["networkId"]})).await;
     world.act(
         "DeleteNatGateway",
         &[("NatGatewayId", outputs["natGateways"][0]["id"].as_str().unwrap())],

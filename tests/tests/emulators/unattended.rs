@@ -154,14 +154,14 @@ fn invoke(stack: &Stack, function: &str, event: &str) {
 
 #[test]
 fn a_network_comes_and_goes_with_its_clusters_and_the_second_survives_the_firsts_late_record() {
-    // The simulator's clock starts behind, so that a cluster can be made to age at once.
-    let behind = Arc::new(AtomicI64::new(60));
-    let lag = Arc::clone(&behind);
+    // The simulator's clock is put forward, so that a cluster can be made to age at once.
+    let ahead = Arc::new(AtomicI64::new(0));
+    let lead = Arc::clone(&ahead);
     let stack = &Stack::new(
         "unattended",
-        Arc::new(move || Timestamp::now() - SignedDuration::from_mins(lag.load(Ordering::SeqCst))),
+        Arc::new(move || Timestamp::now() + SignedDuration::from_mins(lead.load(Ordering::SeqCst))),
     );
-    let age = || behind.fetch_sub(15, Ordering::SeqCst);
+    let age = || ahead.fetch_add(15, Ordering::SeqCst);
     stack.simulator.configure(|settings| settings.account = "000000000000".to_owned());
     let (mut inbox, bus) = (Inbox::on(stack), stack.outputs["EventBusName"].as_str());
 

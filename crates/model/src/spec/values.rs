@@ -133,7 +133,7 @@ where
 {
     let items = match Value::deserialize(from)? {
         Value::Array(items) if items.is_empty() => {
-            return Err(D::Error::custom("expected at least one; or leave the key out"));
+            return Err(D::Error::custom("expected at least one value"));
         }
         Value::Array(items) => items,
         item => vec![item],

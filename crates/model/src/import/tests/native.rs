@@ -105,7 +105,7 @@ fn errors_in_nested_keys_give_the_line_and_the_key_that_was_meant() {
         ("securityGroups:\n  a:\n  - ports: 80".to_owned(), 3, "expected keys and values"),
         (format!("{rule}source: vpc"), 6, "did you mean `from`?"),
         (format!("{rule}from:\n      - vpc\n      - b"), 8, "no such group"),
-        (format!("{rule}from:"), 5, "the key `from` is required"),
+        (format!("{rule}from:"), 6, "expected at least one value"),
     ];
     for (rest, line, part) in cases {
         assert_refused(format!("name: a\n{rest}"), &[&format!("line {line}: "), part]);
