@@ -52,6 +52,8 @@ fn start(runtime: &Runtime, binary: &Path, home: &Path) -> Result<(Duration, u64
         .env("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "128")
         .env("VPCWARD_STEP", "CreateVpc")
         .env("VPCWARD_TABLE", "bench")
+        .env("VPCWARD_STACK", "bench")
+        .env("VPCWARD_MACHINES", "arn:aws:states:us-east-1:000000000000:stateMachine:bench")
         .stdout(log.try_clone()?)
         .stderr(log);
 

@@ -183,24 +183,30 @@ async fn bad_input_from_the_console_is_refused_before_anything_is_created() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_denied_call_is_named_and_the_other_zones_finish() {
-    let world = World::default();
-    let denied = Fault::on("CreateSubnet").with_value("subnet/private-euw1-az2");
-    world.sim.inject(denied.effect(refusal("UnauthorizedOperation")));
-    assert_fails(world.up(json!({"name": "blue"})).await, ErrorKind::Failed, &["ec2:CreateSubnet"]);
+async fn a_denied_call_is_named_and_the_other_zones_finish_once_all_have_their_address() {
+    for (action, slot, finished, subnets) in [
+        ("CreateSubnet", "subnet/private-euw1-az2", 0, "Missing"),
+        ("CreateNatGateway", "nat/euw1-az2", 2, "Ready"),
+    ] {
+        let world = World::default();
+        let denied = Fault::on(action).with_value(slot);
+        world.sim.inject(denied.effect(refusal("UnauthorizedOperation")));
+        let result = world.up(json!({"name": "blue"})).await;
+        assert_fails(result, ErrorKind::Failed, &[&format!("ec2:{action}")]);
 
-    let subnets = world.all(Kind::Subnet);
-    let routed = subnets
-        .iter()
-        .filter(|s| matches!(world.sim.egress(&s.id), vpcward_sim::Egress::Nat { .. }));
-    assert_eq!(routed.count(), 2);
-    let conditions = json!(world.state("blue").await.unwrap().network.conditions);
-    assert_eq!(
-        [&conditions["subnets"]["reason"], &conditions["vpc"]["reason"]],
-        ["Missing", "Ready"]
-    );
+        let all = world.all(Kind::Subnet);
+        let routed = all
+            .iter()
+            .filter(|s| matches!(world.sim.egress(&s.id), vpcward_sim::Egress::Nat { .. }));
+        assert_eq!((routed.count(), world.all(Kind::Address).len()), (finished, finished));
+        let conditions = json!(world.state("blue").await.unwrap().network.conditions);
+        assert_eq!(
+            [&conditions["subnets"]["reason"], &conditions["vpc"]["reason"]],
+            [subnets, "Ready"]
+        );
 
-    world.assert_holds_exactly(&world.blue().await);
+        world.assert_holds_exactly(&world.blue().await);
+    }
 }
 
 #[tokio::test(start_paused = true)]
