@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::net::{self, Ipv4Addr};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -35,7 +35,7 @@ pub(crate) fn measure(binary: &Path, folder: &Path) -> Result<Footprint, Error> 
     Ok(Footprint {
         start: (times[(STARTS - 1) / 2] + times[STARTS / 2]) / 2,
         peak_bytes: peaks.into_iter().max().unwrap_or_default(),
-        zip_bytes: zip_bytes(binary)?,
+        zip_bytes: fs::metadata(zip(binary, &home)?)?.len(),
     })
 }
 
@@ -82,19 +82,18 @@ fn first_line(stream: &net::TcpStream) -> Result<String, Error> {
     Ok(line)
 }
 
-fn peak_bytes(process: u32) -> Result<u64, Error> {
+pub(crate) fn peak_bytes(process: u32) -> Result<u64, Error> {
     let status = fs::read_to_string(format!("/proc/{process}/status"))?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
     Ok(peak.ok_or("the kernel reports no VmHWM")?.trim().parse::<u64>()? * 1024)
 }
 
-fn zip_bytes(binary: &Path) -> Result<u64, Error> {
-    let folder = tempfile::tempdir()?;
-    let zip = folder.path().join("bootstrap.zip");
+pub(crate) fn zip(binary: &Path, folder: &Path) -> Result<PathBuf, Error> {
+    let zip = folder.join("bootstrap.zip");
     let mut command = Command::new("python3");
     let status = command.args(["-m", "zipfile", "--create"]).args([&zip, binary]).status()?;
     if !status.success() {
         return Err(format!("zipping it ended with {status}").into());
     }
-    Ok(fs::metadata(zip)?.len())
+    Ok(zip)
 }

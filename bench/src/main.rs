@@ -7,9 +7,11 @@ mod network;
 mod process;
 mod report;
 mod scenario;
+mod stack;
 mod tool;
 mod trial;
 
+use std::net::SocketAddr;
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, thread};
@@ -18,6 +20,7 @@ use clap::{Parser, ValueEnum};
 
 use crate::report::Report;
 use crate::scenario::Scenario;
+use crate::stack::Stack;
 use crate::tool::Tool;
 use crate::trial::Trial;
 
@@ -33,7 +36,7 @@ struct Options {
     /// Measure this `vpcward`, and build nothing in release
     #[arg(long, value_name = "PATH")]
     vpcward: Option<PathBuf>,
-    /// Measure the start of this Lambda binary
+    /// Measure this Lambda binary, and deploy it for the stack
     #[arg(long, value_name = "PATH")]
     bootstrap: Option<PathBuf>,
     /// Run only one of the tools
@@ -47,6 +50,12 @@ struct Options {
     /// The conda environment that holds OpenTofu and its AWS provider
     #[arg(long, hide = true)]
     opentofu: Option<PathBuf>,
+    /// Where ministack listens
+    #[arg(long, hide = true)]
+    ministack: Option<SocketAddr>,
+    /// Its process id
+    #[arg(long, hide = true)]
+    ministack_process: Option<u32>,
     /// Stop once the options are found to be well formed
     #[arg(long, hide = true)]
     validate: bool,
@@ -55,6 +64,7 @@ struct Options {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Only {
     Vpcward,
+    Stack,
     Opentofu,
 }
 
@@ -100,8 +110,12 @@ fn run(options: &Options) -> Result<bool, Error> {
             .map(|trial| scope.spawn(move || trial.as_ref().map(Trial::run)))
             .map(|thread| thread.join().map_err(|_| "a trial panicked"))
     });
-    let report =
-        Report { scenario: &options.scenario, vpcward: vpcward?, opentofu: opentofu?, bootstrap };
+    // Alone too: the emulator and its functions would slow the others down.
+    let stack = stack(options)?.map(|stack| {
+        Trial::prepare(Tool::Stack(stack), &options.scenario, folder.path()).map(|it| it.run())
+    });
+    let (vpcward, opentofu, stack) = (vpcward?, opentofu?, stack.transpose()?);
+    let report = Report { scenario: &options.scenario, vpcward, stack, opentofu, bootstrap };
     print!("{report}");
 
     let worked = report.failures().is_empty();
@@ -109,6 +123,22 @@ fn run(options: &Options) -> Result<bool, Error> {
         eprintln!("The logs are in {}", folder.keep().display());
     }
     Ok(worked)
+}
+
+/// The stack, if `bench/run` has started an emulator for it.
+fn stack(options: &Options) -> Result<Option<Stack>, Error> {
+    let (Some(vpcward), Some(bootstrap), Some(ministack), Some(ministack_process)) =
+        (&options.vpcward, &options.bootstrap, options.ministack, options.ministack_process)
+    else {
+        let is_missed = options.only == Some(Only::Stack);
+        return if is_missed {
+            Err("with --vpcward, the stack needs --bootstrap too".into())
+        } else {
+            Ok(None)
+        };
+    };
+    let (vpcward, bootstrap) = (existing(vpcward)?, existing(bootstrap)?);
+    Ok(Some(Stack { vpcward, bootstrap, ministack, ministack_process }))
 }
 
 /// The absolute form of a path, since the tools run in folders of their own.

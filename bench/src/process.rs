@@ -17,8 +17,8 @@ pub(crate) fn isolated(program: &Path, home: &Path, endpoint: SocketAddr) -> Com
         .env("HOME", home)
         .env("AWS_ENDPOINT_URL", format!("http://{endpoint}"))
         .env("AWS_REGION", "eu-west-1")
-        .env("AWS_ACCESS_KEY_ID", "bench")
-        .env("AWS_SECRET_ACCESS_KEY", "bench")
+        .env("AWS_ACCESS_KEY_ID", "test")
+        .env("AWS_SECRET_ACCESS_KEY", "test")
         .env("AWS_EC2_METADATA_DISABLED", "true");
     command
 }

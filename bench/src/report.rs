@@ -11,6 +11,7 @@ use crate::trial::{Figures, Outcome, Outcomes};
 pub(crate) struct Report<'a> {
     pub(crate) scenario: &'a Scenario,
     pub(crate) vpcward: Option<Outcomes>,
+    pub(crate) stack: Option<Outcomes>,
     pub(crate) opentofu: Option<Outcomes>,
     pub(crate) bootstrap: Option<Result<Footprint, String>>,
 }
@@ -40,6 +41,8 @@ struct Row {
     unit: Unit,
     opentofu: Cell,
     vpcward: Cell,
+    /// Shown, but not judged: the emulator's own delay is in it.
+    stack: Cell,
     target: String,
     /// The highest figure that meets the target.
     limit: Cell,
@@ -59,7 +62,7 @@ fn float(number: u64) -> f64 {
 
 impl Report<'_> {
     pub(crate) fn failures(&self) -> Vec<&String> {
-        let steps = [&self.opentofu, &self.vpcward].into_iter().flatten();
+        let steps = [&self.opentofu, &self.vpcward, &self.stack].into_iter().flatten();
         steps
             .flat_map(|outcomes| [&outcomes.up, &outcomes.check, &outcomes.down])
             .filter_map(|outcome| outcome.as_ref().err())
@@ -74,6 +77,7 @@ impl Report<'_> {
             unit: Unit::Floors(floor),
             opentofu: read(self.opentofu.as_ref()),
             vpcward: read(self.vpcward.as_ref()),
+            stack: read(self.stack.as_ref()),
             target: format!("≤ {most:.2} × floor"),
             limit: Ok(most * floor.as_secs_f64()),
         }
@@ -87,6 +91,7 @@ impl Report<'_> {
             unit: Unit::Count,
             opentofu,
             vpcward: read(self.vpcward.as_ref()),
+            stack: read(self.stack.as_ref()),
             target: "≤ 0.8 × OpenTofu's".to_owned(),
             limit: opentofu.map(|calls| calls * 4.0 / 5.0),
         }
@@ -95,6 +100,11 @@ impl Report<'_> {
     fn transitions(&self) -> Cell {
         let read = |step| cell(self.vpcward.as_ref(), step, |run| run.transitions.map(float));
         Ok(read(|steps| &steps.up)? + read(|steps| &steps.down)?)
+    }
+
+    fn peak_megabytes(&self) -> Cell {
+        let read = |step| cell(self.stack.as_ref(), step, |run| run.peak_bytes.map(float));
+        Ok(read(|steps| &steps.up)?.max(read(|steps| &steps.down)?) / 1e6)
     }
 
     fn footprint(&self, title: &str, unit: Unit, most: f64, read: fn(&Footprint) -> f64) -> Row {
@@ -125,6 +135,7 @@ impl Report<'_> {
             // OpenTofu's outputs can be read only when its run ends.
             Row {
                 vpcward: cell(self.vpcward.as_ref(), up, ready),
+                stack: cell(self.stack.as_ref(), up, ready),
                 ..self.time("Ids usable by a cluster", up, up_floor, 0.05)
             },
             Row::alone(
@@ -138,6 +149,12 @@ impl Report<'_> {
             self.footprint("`bootstrap`: peak memory once started", Unit::Megabytes, 64.0, |it| {
                 float(it.peak_bytes) / 1e6
             }),
+            Row::alone(
+                "`bootstrap`: peak memory at work",
+                Unit::Megabytes,
+                self.peak_megabytes(),
+                64.0,
+            ),
             self.footprint("`bootstrap`: zip", Unit::Megabytes, 10.0, |it| {
                 float(it.zip_bytes) / 1e6
             }),
@@ -153,6 +170,7 @@ impl Row {
             unit,
             opentofu: Err(Gap::NotApplicable),
             vpcward,
+            stack: Err(Gap::NotApplicable),
             target: format!("≤ {}", unit.show(Ok(most)).replace(".0 ", " ")),
             limit: Ok(most),
         }
@@ -187,12 +205,17 @@ impl Unit {
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}\n", self.scenario)?;
-        writeln!(f, "| | OpenTofu | vpcward, embedded runner | Target | Met |")?;
-        writeln!(f, "|---|---|---|---|---|")?;
+        writeln!(f, "| | OpenTofu | vpcward | Target | Met | vpcward, stack on ministack |")?;
+        writeln!(f, "|---|---|---|---|---|---|")?;
         for row in self.rows() {
-            let [opentofu, vpcward] = [row.opentofu, row.vpcward].map(|cell| row.unit.show(cell));
+            let [opentofu, vpcward, stack] =
+                [row.opentofu, row.vpcward, row.stack].map(|cell| row.unit.show(cell));
             let met = if self.scenario.is_rehearsal() { "rehearsal" } else { row.verdict() };
-            writeln!(f, "| {} | {opentofu} | {vpcward} | {} | {met} |", row.title, row.target)?;
+            writeln!(
+                f,
+                "| {} | {opentofu} | {vpcward} | {} | {met} | {stack} |",
+                row.title, row.target
+            )?;
         }
         let failures = self.failures();
         if !failures.is_empty() {
@@ -208,14 +231,14 @@ mod tests {
 
     fn figures(seconds: u64, calls: u32) -> Figures {
         let time = Duration::from_secs(seconds);
-        Figures { time, calls, subnets_ready: None, transitions: Some(200) }
+        Figures { time, calls, subnets_ready: None, transitions: Some(200), peak_bytes: None }
     }
 
     fn table(opentofu: Option<Outcomes>) -> String {
         let scenario = &Scenario { gateways: [95, 110, 125].map(Duration::from_secs), scale: 1 };
         let check = Err("vpcward check: exit status: 2".to_owned());
         let vpcward = Some(Outcomes { up: Ok(figures(132, 80)), check, down: Ok(figures(68, 81)) });
-        Report { scenario, vpcward, opentofu, bootstrap: None }.to_string()
+        Report { scenario, vpcward, stack: None, opentofu, bootstrap: None }.to_string()
     }
 
     #[track_caller]

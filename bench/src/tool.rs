@@ -1,10 +1,11 @@
-//! The two tools: their files and their command lines.
+//! The tools: their files and their command lines.
 
 use std::fs;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::stack::Stack;
 use crate::{Error, process};
 
 const PROVIDER: &str = "hashicorp/aws";
@@ -12,6 +13,7 @@ const PROVIDER: &str = "hashicorp/aws";
 pub(crate) enum Tool {
     /// Holds the binary.
     Vpcward(PathBuf),
+    Stack(Stack),
     /// Holds the conda environment.
     OpenTofu(PathBuf),
 }
@@ -37,12 +39,21 @@ impl Tool {
     pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::Vpcward(_) => "vpcward",
+            Self::Stack(_) => "stack",
             Self::OpenTofu(_) => "OpenTofu",
         }
     }
 
+    /// The most memory that any of its Lambdas has held so far.
+    pub(crate) fn peak_bytes(&self) -> Option<u64> {
+        if let Self::Stack(stack) = self { stack.peak_bytes() } else { None }
+    }
+
     /// Does in `home` what a user does once for a project, which is not timed.
     pub(crate) fn set_up(&self, home: &Path, endpoint: SocketAddr) -> Result<(), Error> {
+        if let Self::Stack(stack) = self {
+            stack.deploy(home, endpoint)?;
+        }
         let Self::OpenTofu(environment) = self else {
             return Ok(fs::write(home.join("network.yaml"), include_str!("../network.yaml"))?);
         };
@@ -69,6 +80,9 @@ impl Tool {
             (Self::Vpcward(_), Step::Up) => "up -f network.yaml --local --state state --json",
             (Self::Vpcward(_), Step::Check) => "check bench --local --state state --json",
             (Self::Vpcward(_), Step::Down) => "down bench --yes --local --state state --json",
+            (Self::Stack(_), Step::Up) => "up -f network.yaml --json",
+            (Self::Stack(_), Step::Check) => "check bench --json",
+            (Self::Stack(_), Step::Down) => "down bench --yes --json",
             (Self::OpenTofu(_), Step::Up) => "apply -auto-approve -no-color",
             (Self::OpenTofu(_), Step::Check) => "plan -detailed-exitcode -no-color",
             (Self::OpenTofu(_), Step::Down) => "destroy -auto-approve -no-color",
@@ -81,6 +95,7 @@ impl Tool {
     fn program(&self, home: &Path, endpoint: SocketAddr) -> Command {
         let (program, variables): (_, &[_]) = match self {
             Self::Vpcward(binary) => (binary.clone(), &[("VPCWARD_LOG", "vpcward_local=info")]),
+            Self::Stack(stack) => return stack.cli(home, endpoint),
             Self::OpenTofu(environment) => (
                 environment.join("bin/tofu"),
                 &[("CHECKPOINT_DISABLE", "1"), ("TF_IN_AUTOMATION", "1"), ("TF_INPUT", "0")],

@@ -33,6 +33,8 @@ pub(crate) struct Figures {
     /// When the tool said that the subnets were ready.
     pub(crate) subnets_ready: Option<Duration>,
     pub(crate) transitions: Option<u64>,
+    /// The most memory that any Lambda had held by the step's end.
+    pub(crate) peak_bytes: Option<u64>,
 }
 
 pub(crate) struct Outcomes {
@@ -129,6 +131,7 @@ impl Trial {
             calls: calls.len().try_into()?,
             subnets_ready: ready.map(|line| line.at),
             transitions: transitions(&stderr),
+            peak_bytes: self.tool.peak_bytes(),
         })
     }
 

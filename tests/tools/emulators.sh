@@ -56,7 +56,8 @@ stop_emulators() {
   fi
 }
 
-start_emulators() {
+# start_ministack SCALE: its Wait states take SCALE times as long as they say.
+start_ministack() {
   local port
   shut_out_aws
   emulator_folder=$(mktemp -d)
@@ -67,7 +68,12 @@ start_emulators() {
   # Also the default endpoint, so that a client that was given none stays on this machine.
   export AWS_ENDPOINT_URL=$VPCWARD_TEST_MINISTACK
   start ministack "$port" env BIND_HOST=127.0.0.1 GATEWAY_PORT="$port" IOT_MTLS_ENABLED=0 \
-    SFTP_ENABLED=0 AUTH=true SFN_WAIT_SCALE=0.05 ministack
+    SFTP_ENABLED=0 AUTH=true SFN_WAIT_SCALE="$1" ministack
+}
+
+start_emulators() {
+  local port
+  start_ministack 0.05
 
   # moto's interpreter sends its Lambda calls to MOTO_PORT, where a test answers them.
   VPCWARD_TEST_MOTO_LAMBDA_PORT=$(free_port)

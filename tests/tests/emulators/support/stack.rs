@@ -2,10 +2,8 @@
 
 use std::{
     collections::BTreeMap,
-    fmt::Write,
     fs,
     net::TcpListener,
-    path::Path,
     process::Command,
     sync::{Arc, LazyLock, OnceLock},
     thread,
@@ -69,42 +67,14 @@ impl Stack {
         stack
     }
 
-    /// Runs `infra/deploy` in a copy of the repository, whose template points at the simulator.
     pub(crate) fn deploy(&mut self, zip: &[u8]) {
-        let copy = tempfile::tempdir().unwrap();
-        let at = |path: &str| copy.path().join(path);
-        for folder in ["infra", "statemachine"] {
-            fs::create_dir(at(folder)).unwrap();
-        }
-        for file in ["infra/deploy", "statemachine/up.asl.json", "statemachine/down.asl.json"] {
-            fs::copy(source(file), at(file)).unwrap();
-        }
-        fs::write(at("infra/template.yaml"), self.template(&source("infra/template.yaml")))
-            .unwrap();
-        fs::write(at("built.zip"), zip).unwrap();
-
-        // Through bash: a file that was just written cannot be executed while another thread forks.
-        let mut deploy = self.ministack.confine(Command::new("bash"));
-        deploy.arg(at("infra/deploy")).arg("--zip").arg(at("built.zip")).arg(self.name);
-        let printed = stdout(&mut deploy);
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, zip).unwrap();
+        let mut deploy =
+            self.ministack.confine(Command::new(source("tests/tools/deploy-emulated")));
+        let printed = stdout(deploy.arg(&self.simulator_url).arg(file.path()).arg(self.name));
         let outputs = printed.lines().filter_map(|line| line.split_once('\t'));
         self.outputs = outputs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-    }
-
-    fn template(&self, path: &Path) -> String {
-        let mut template = String::new();
-        let text = fs::read_to_string(path).unwrap();
-        // ministack refuses a template that has saved queries, so only cfn-lint sees those.
-        let (before, queries) = text.split_once("  Fn::ForEach::Queries:").unwrap();
-        for line in before.lines().chain(queries.split_once("\n\n").unwrap().1.lines()) {
-            writeln!(template, "{line}").unwrap();
-            if let Some((indent, _)) = line.split_once("VPCWARD_TABLE:") {
-                for (name, url) in self.endpoints() {
-                    writeln!(template, "{indent}{name}: {url}").unwrap();
-                }
-            }
-        }
-        template
     }
 
     fn endpoints(&self) -> [(String, &str); SIMULATED.len()] {
