@@ -158,3 +158,19 @@ async fn a_slow_gateway_turns_its_condition_to_a_warning_and_is_polled_ever_more
     gaps.dedup();
     assert_eq!(gaps, [1, 5, 15]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_private_subnet_that_was_moved_to_the_public_table_is_moved_back() {
+    let world = World::default();
+    let spec = json!({"name": "blue", "zones": 1, "nat": "none"});
+    let outputs = world.up(spec.clone()).await.unwrap();
+    let [public, private] = [0, 1].map(|at| &outputs.subnets[at].route_table_id);
+    let link = world.item(private).detail["associations"][0]["id"].clone();
+    world.act(
+        "ReplaceRouteTableAssociation",
+        &[("AssociationId", link.as_str().unwrap()), ("RouteTableId", public.as_str())],
+    );
+    assert_eq!(world.drift("blue").await, ["route-table/private-euw1-az1 NotAssociated"]);
+    assert_eq!(world.up(spec).await.unwrap(), outputs);
+    assert_eq!(world.drift("blue").await, [""; 0]);
+}

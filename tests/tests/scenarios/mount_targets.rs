@@ -132,3 +132,25 @@ async fn the_subnet_under_a_target_cannot_be_swapped() {
         &["must keep the subnet a", FILE_SYSTEM],
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_create_of_unknown_outcome_is_never_taken_for_somebody_elses_target() {
+    let (world, theirs) = mounted().await;
+    let targets = || Vec::from_iter(world.all(Kind::MountTarget).into_iter().map(|item| item.id));
+    let build = async || {
+        let unknown = Effect::Refuse { status: 500, code: "InternalServerError".to_owned() };
+        world.sim.inject(Fault::on("CreateMountTarget").effect(unknown));
+        world.up(in_their_vpc("blue")).await.unwrap();
+        assert_eq!((world.sim.pending_faults(), targets().len()), (0, 2));
+    };
+    build().await;
+    minutes(10).await;
+    assert_eq!(world.sweep().await, []);
+    world.change(json!({"name": "blue", "zones": 2, "nat": "none", "vpc": VPC})).await.unwrap();
+    assert_eq!(targets(), [theirs.as_str()]);
+
+    build().await;
+    world.down("blue").await.unwrap();
+    assert_eq!(targets(), [theirs.as_str()]);
+    world.assert_empty().await;
+}
