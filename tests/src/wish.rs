@@ -32,6 +32,8 @@ pub struct Wish {
     pub ports: Vec<u16>,
     /// Some of [`Wish::ROUTES`], if it is borrowed.
     pub routes: Vec<&'static str>,
+    /// Whether it is repaired, and goes with its cluster, with nobody asking.
+    pub is_unattended: bool,
 }
 
 type Verdict = Result<(), String>;
@@ -77,6 +79,7 @@ impl Wish {
             is_mounted: rng.bool(),
             ports: some(rng, &[22, 80, 443]),
             routes: some(rng, if is_borrowed { &Self::ROUTES } else { &[] }),
+            is_unattended: rng.bool(),
         }
     }
 
@@ -103,6 +106,10 @@ impl Wish {
         }
         if self.is_borrowed {
             spec["vpc"] = vpc.into();
+        }
+        if self.is_unattended {
+            spec["drift"] = "repair".into();
+            spec["teardown"] = json!({"withCluster": true});
         }
         if self.borrows_address {
             spec["addresses"] = json!([address]);

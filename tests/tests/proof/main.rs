@@ -4,12 +4,17 @@
 mod cases;
 mod found;
 mod people;
+mod post;
 mod rig;
 mod storms;
 mod sweep;
 mod weather;
 
 use std::time::Duration;
+
+/// A case spends much of its time allocating.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Runs a case on a virtual clock of its own.
 fn simulate<T>(case: impl Future<Output = T>) -> T {

@@ -1,10 +1,11 @@
 //! What people and clusters do in the account.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use serde_json::Value;
+use serde_json::{Value, json};
 use vpcward_cloud::Query;
+use vpcward_functions::Trigger;
 use vpcward_model::{
     Error, NetworkId, ResourceId,
     outputs::Outputs,
@@ -14,7 +15,7 @@ use vpcward_model::{
     tags,
 };
 use vpcward_sim::{Item, Kind, Staging};
-use vpcward_tests::{REGION, World};
+use vpcward_tests::{REGION, World, events::record};
 
 use crate::{cases::tally, rig::Rig};
 
@@ -78,6 +79,11 @@ pub(crate) fn delete_something(rig: &Rig, rng: &mut Rng) {
         eprintln!("{} a person calls {action} {params:?}", rig.world.now());
         tally("deletions by people");
         rig.note_meddling();
+        let (service, action) = action.split_once(':').unwrap_or(("ec2", action));
+        let service = if service == "efs" { "elasticfilesystem" } else { service };
+        let request = json!(BTreeMap::from_iter(params));
+        let event = record(service, action, rig.world.now(), &request, &Value::Null);
+        rig.post.send(Trigger::OnChange, event);
     }
 }
 

@@ -4,7 +4,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::{
-        Arc, Mutex, MutexGuard,
+        Arc, LazyLock, Mutex, MutexGuard,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
@@ -19,14 +19,17 @@ use tokio::{
     time::timeout,
 };
 use vpcward_functions::{Context, Engine, Step};
-use vpcward_model::{Error, outputs::Outputs, receipt::Receipt, record::Run};
+use vpcward_model::{Error, Slot, outputs::Outputs, receipt::Receipt, record::Run};
 use vpcward_statemachine::{self as asl, Failure, Machine, Tasks};
 use vpcward_tests::{Sight, Watch, Wish, World};
 
-use crate::minutes;
+use crate::{minutes, post::Post};
 
 /// The functions' timeout in the template.
-const LAMBDA_TIMEOUT: Duration = Duration::from_mins(2);
+pub(crate) const LAMBDA_TIMEOUT: Duration = Duration::from_mins(2);
+
+static UP: LazyLock<Machine> = LazyLock::new(|| Machine::parse(asl::UP).unwrap());
+static DOWN: LazyLock<Machine> = LazyLock::new(|| Machine::parse(asl::DOWN).unwrap());
 
 tokio::task_local! {
     static INVOCATION: Arc<Invocation>;
@@ -35,6 +38,7 @@ tokio::task_local! {
 /// An account and a ledger, under watch.
 pub(crate) struct Rig {
     pub(crate) world: World,
+    pub(crate) post: Post,
     shared: Arc<Shared>,
 }
 
@@ -48,9 +52,9 @@ struct Shared {
 
 /// One execution of a machine.
 pub(crate) struct Execution {
-    id: String,
+    pub(crate) id: String,
     started_at: Timestamp,
-    input: Value,
+    pub(crate) input: Value,
     /// `None` for a `down`.
     wish: Option<Wish>,
     context: Context,
@@ -223,7 +227,13 @@ impl Rig {
             watch.lend(id);
         }
         let (running, started, meddled) = Default::default();
-        Self { world, shared: Arc::new(Shared { watch: watch.into(), running, started, meddled }) }
+        let shared = Arc::new(Shared { watch: watch.into(), running, started, meddled });
+        Self { world, post: Post::default(), shared }
+    }
+
+    /// What the steps and the triggers work with.
+    pub(crate) fn context(&self) -> Context {
+        Context { engine: Arc::clone(&self.shared) as _, ..self.world.context().clone() }
     }
 
     pub(crate) fn watch(&self) -> MutexGuard<'_, Watch> {
@@ -239,22 +249,39 @@ impl Rig {
         *self.shared.meddled.lock().unwrap() = self.world.now();
     }
 
-    /// An `up` whose user confirms every removal, or without a wish a `down`.
-    pub(crate) async fn prepare(&self, wish: Option<&Wish>) -> Arc<Execution> {
+    /// The input of an `up` whose user confirms every removal, or without a wish of a `down`.
+    pub(crate) async fn request(&self, wish: Option<&Wish>) -> Value {
+        wish.inspect(|wish| self.post.know(wish));
         let mut input = wish.map_or_else(|| json!({"name": "blue"}), Wish::spec);
         if let (Some(_), Some(state)) = (wish, self.world.state("blue").await) {
-            input["allowRemove"] = json!(Vec::from_iter(state.slots.keys()));
+            // Routes, and the egress rule that AWS makes, have no record.
+            let mut slots = state.network.plan.slots();
+            for table in state.network.plan.tables() {
+                let stem = table.slot.to_string().replace("route-table/", "route/");
+                let routes = table.routes.iter().map(|(to, _)| format!("{stem}/{to}"));
+                slots.extend(routes.map(|route| route.parse::<Slot>().unwrap()));
+            }
+            slots.extend(state.slots.into_keys());
+            input["allowRemove"] = json!(slots);
         }
+        input
+    }
+
+    /// An execution that somebody starts by hand.
+    pub(crate) async fn prepare(&self, wish: Option<&Wish>) -> Arc<Execution> {
+        self.execution(self.request(wish).await, wish.cloned())
+    }
+
+    pub(crate) fn execution(&self, input: Value, wish: Option<Wish>) -> Arc<Execution> {
         let number = self.shared.started.fetch_add(1, Ordering::Relaxed);
         let id = format!("{}-{number}", if wish.is_some() { "up" } else { "down" });
         eprintln!("{} {id} starts: {:?}", self.world.now(), wish);
-        let engine = Arc::clone(&self.shared);
         Arc::new(Execution {
             id,
             started_at: self.world.now(),
             input,
-            wish: wish.cloned(),
-            context: Context { engine, ..self.world.context().clone() },
+            wish,
+            context: self.context(),
             shared: Arc::clone(&self.shared),
             stop: Notify::new(),
             trail: Mutex::default(),
@@ -263,8 +290,7 @@ impl Rig {
 
     /// Runs it from its first step, again if it has run before. `None` if it is stopped.
     pub(crate) async fn run(&self, execution: &Arc<Execution>) -> Option<Result<Value, Error>> {
-        let machine = Machine::parse(if execution.wish.is_some() { asl::UP } else { asl::DOWN });
-        let (machine, id) = (machine.unwrap(), &execution.id);
+        let (machine, id) = (if execution.wish.is_some() { &UP } else { &DOWN }, &execution.id);
         let start = asl::Execution {
             id: id.clone(),
             name: id.clone(),

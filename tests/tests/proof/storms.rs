@@ -67,7 +67,7 @@ impl Storm {
         minutes(2).await;
     }
 
-    /// Up to three runs at once, a redrive, and a person in the console.
+    /// Up to three runs at once, a redrive, stray events, and a person in the console.
     async fn round(&mut self) {
         let Self { rig, rng, wish, stopped, .. } = self;
         weather::stir(&rig.world, rng);
@@ -78,7 +78,7 @@ impl Storm {
             }
             let delay = if turn == 0 { Duration::ZERO } else { a_while(rng) / 4 };
             let wish = (rng.u8(..3) > 0).then(|| wish.clone());
-            runs.push(run(rig, wish, delay, rng.fork()));
+            runs.push(ask(rig, wish, delay, rng.fork()));
         }
         let late = (!stopped.is_empty() && rng.bool()).then(|| stopped.remove(0));
         let (delay, from_start) = (a_while(rng) / 4, rng.bool());
@@ -92,14 +92,16 @@ impl Storm {
                 execution.repeat_open_steps().await;
             }
         };
+        let strays = Vec::from_iter((0..rng.usize(..4)).map(|_| deliver_any(rig, rng.fork())));
         let meddling = async {
             for _ in 0..[0, 0, 1, 4][rng.usize(..4)] {
                 sleep(a_while(rng) / 4).await;
                 people::delete_something(rig, rng);
             }
         };
-        let (ended, (), ()) = futures::join!(join_all(runs), redrive, meddling);
-        stopped.extend(ended.into_iter().flatten());
+        let (asked, strays, (), ()) =
+            futures::join!(join_all(runs), join_all(strays), redrive, meddling);
+        stopped.extend(asked.into_iter().chain(strays).flatten());
         if rng.u8(..3) == 0 {
             people::end_nodes(rig);
         }
@@ -171,6 +173,18 @@ impl Storm {
         );
     }
 
+    /// A person has had the last word, so no event that was sent before may change anything.
+    async fn deliver_backlog(&mut self) {
+        let Self { rig, rng, .. } = self;
+        let changes = rig.watch().check();
+        for letter in rig.post.backlog(rig, rng) {
+            for execution in rig.post.deliver(rig, letter).await {
+                rig.run(&execution).await;
+            }
+        }
+        assert_eq!(rig.watch().check(), changes, "STALE RUN: a late event changed something");
+    }
+
     async fn play(mut self) {
         if self.rng.u8(..3) == 0 {
             self.settle().await;
@@ -190,10 +204,17 @@ impl Storm {
         }
         if self.rng.u8(..3) > 0 && self.converge().await.is_some() {
             self.redrive_all().await;
+            if self.rng.bool() {
+                self.deliver_backlog().await;
+            }
         }
         self.rig.down().await.expect("STUCK");
         self.release_copies();
         self.rig.assert_stays_empty().await;
+        // A ledger that has never had the network has nowhere to note that it is not wanted.
+        if self.rig.world.state("blue").await.is_some() {
+            self.deliver_backlog().await;
+        }
         println!("digest {:x}", digest(&self.rig.world));
     }
 
@@ -204,15 +225,35 @@ impl Storm {
     }
 }
 
-/// Starts a run after `delay`, and may abort or kill it. Returns it if it was stopped.
-async fn run(
-    rig: &Rig,
-    wish: Option<Wish>,
-    delay: Duration,
-    mut rng: Rng,
-) -> Option<Arc<Execution>> {
+/// After `delay`, asks for a run by hand or by an event. Returns the executions that were stopped.
+async fn ask(rig: &Rig, wish: Option<Wish>, delay: Duration, mut rng: Rng) -> Vec<Arc<Execution>> {
     sleep(delay).await;
-    let execution = rig.prepare(wish.as_ref()).await;
+    let mut started = Vec::new();
+    if rng.u8(..3) > 0 {
+        started.push(rig.prepare(wish.as_ref()).await);
+    } else {
+        let letter = rig.post.ask(rig, wish.as_ref()).await;
+        if rng.u8(..3) > 0 {
+            started = rig.post.deliver(rig, letter).await;
+        }
+    }
+    run_each(rig, started, rng).await
+}
+
+/// Sooner or later, delivers some event. Returns the executions that were stopped.
+async fn deliver_any(rig: &Rig, mut rng: Rng) -> Vec<Arc<Execution>> {
+    sleep(a_while(&mut rng)).await;
+    let started = rig.post.deliver(rig, rig.post.draw(rig, &mut rng)).await;
+    run_each(rig, started, rng).await
+}
+
+async fn run_each(rig: &Rig, started: Vec<Arc<Execution>>, mut rng: Rng) -> Vec<Arc<Execution>> {
+    let runs = started.into_iter().map(|execution| run(rig, execution, rng.fork()));
+    join_all(runs).await.into_iter().flatten().collect()
+}
+
+/// Runs an execution, and may abort or kill it. Returns it if it was stopped.
+async fn run(rig: &Rig, execution: Arc<Execution>, mut rng: Rng) -> Option<Arc<Execution>> {
     let fate = async {
         sleep(a_while(&mut rng)).await;
         match rng.u8(..3) {
@@ -232,7 +273,7 @@ async fn run(
         Some(Ok(_)) => "runs that succeeded".to_owned(),
         Some(Err(error)) => format!("runs that ended {}", error.kind.name()),
     });
-    result.is_none().then_some(execution)
+    result.is_none().then_some(execution).inspect(|stopped| rig.post.report_abort(rig, stopped))
 }
 
 /// Of every call, less the tags and tokens that hold the product's random ids.

@@ -38,6 +38,7 @@ fn wishes(network: &str) -> [Wish; 2] {
         is_mounted: true,
         ports: vec![443],
         routes: vec![],
+        is_unattended: false,
     };
     if network == "own" {
         let (endpoints, ports) = (vec!["s3"], vec![22]);

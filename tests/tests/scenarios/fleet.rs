@@ -7,6 +7,7 @@ use std::{
 };
 
 use futures::future::join_all;
+use peak_alloc::PeakAlloc;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use vpcward_functions::{Metric, Sweep};
@@ -16,6 +17,10 @@ use vpcward_sim::{Call, Kind, Settings, Staging};
 use vpcward_tests::World;
 
 use crate::minutes;
+
+/// Counts for the whole process, so its figures mean something only with `--test-threads 1`.
+#[global_allocator]
+static HEAP: PeakAlloc = PeakAlloc;
 
 fn roomy(settings: &mut Settings) {
     let quotas = &mut settings.quotas;
@@ -151,14 +156,19 @@ async fn sweeps(counts: &[usize]) -> (World, Vec<usize>) {
         built = count;
         minutes(10).await;
         let (earlier, start) = (world.sim.calls().len(), std::time::Instant::now());
+        let held = HEAP.current_usage();
+        HEAP.reset_peak_usage();
         let swept = Sweep::default().run(world.context()).await.unwrap();
-        let took = start.elapsed();
+        let (took, kilobytes) = (start.elapsed(), HEAP.peak_usage().saturating_sub(held) / 1000);
         assert_eq!(
             (swept.networks, swept.notes.len(), swept.orphans.len(), swept.failures.len()),
             (count, 0, 0, 0)
         );
         calls.push(world.sim.calls().len() - earlier);
-        println!("a sweep of {count}: {} calls, {took:.2?}", calls[calls.len() - 1]);
+        println!(
+            "a sweep of {count}: {} calls, {took:.2?}, {kilobytes} kB",
+            calls[calls.len() - 1]
+        );
     }
     (world, calls)
 }
