@@ -25,7 +25,11 @@ mod tags;
 mod vpc;
 mod zones;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
 pub use accounts::Targets;
 use aws_config::{SdkConfig, identity::IdentityCache, retry::RetryConfig, timeout::TimeoutConfig};
@@ -47,6 +51,8 @@ const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(15);
 pub struct Aws {
     config: SdkConfig,
     account: Arc<OnceCell<Account>>,
+    /// Kept, so that a step does not begin by setting up two clients.
+    regions: Arc<Mutex<BTreeMap<Region, Cloud>>>,
     sessions: Option<Arc<Sessions>>,
 }
 
@@ -58,7 +64,7 @@ impl Aws {
             .operation_attempt_timeout(ATTEMPT_TIMEOUT);
         let config = config.to_builder().retry_config(RetryConfig::standard());
         let config = config.timeout_config(timeouts.build()).build();
-        Self { config, account: Arc::default(), sessions: None }
+        Self { config, account: Arc::default(), regions: Arc::default(), sessions: None }
     }
 
     /// Lets networks stand in other accounts too.
@@ -80,7 +86,9 @@ impl Aws {
 
     /// The services of the credentials' own account in `region`.
     pub fn region(&self, region: &Region) -> Cloud {
-        Cloud::new(&self.config, region, Arc::clone(&self.account))
+        let mut regions = self.regions.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = || Cloud::new(&self.config, region, Arc::clone(&self.account));
+        regions.entry(region.clone()).or_insert_with(new).clone()
     }
 
     /// The services of `account`, if it is a target. For any other account this gives the
@@ -107,10 +115,10 @@ impl Aws {
 /// One account's services in one region.
 #[derive(Clone, Debug)]
 pub struct Cloud {
-    config: SdkConfig,
+    config: Arc<SdkConfig>,
     /// For creates. If the SDK retried after a lost reply, it would make a twin, or report a
     /// refusal of the second try as if nothing had been made by the first.
-    single_shot: SdkConfig,
+    single_shot: Arc<SdkConfig>,
     ec2: aws_sdk_ec2::Client,
     ec2_once: aws_sdk_ec2::Client,
     region: Region,
@@ -124,6 +132,7 @@ impl Cloud {
         let single_shot = config.to_builder().retry_config(RetryConfig::disabled()).build();
         let (ec2, ec2_once) =
             (aws_sdk_ec2::Client::new(&config), aws_sdk_ec2::Client::new(&single_shot));
+        let (config, single_shot) = (Arc::new(config), Arc::new(single_shot));
         Self { config, single_shot, ec2, ec2_once, account, region: region.clone() }
     }
 

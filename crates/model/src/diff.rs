@@ -95,7 +95,11 @@ pub fn retired_routes<'a>(
         let (to, Some(target)) = (&route.destination, &route.target) else { return false };
         let was_ours = match to {
             _ if plan.retiring_routes.iter().any(|old| (&old.to, &old.via) == (to, target)) => true,
-            _ if *to == Destination::ANYWHERE => state.slot_of(target, &Tags::new()).is_some(),
+            // A recovered ledger knows no gateway that was gone before.
+            _ if *to == Destination::ANYWHERE => {
+                state.slot_of(target, &Tags::new()).is_some()
+                    || (!route.is_active && target.is_a("nat"))
+            }
             _ => *to == Destination::ANYWHERE_IPV6 && plan.ipv6 && target.is_a("eigw"),
         };
         was_ours && planned.hop(to).is_none()

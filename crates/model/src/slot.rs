@@ -70,6 +70,11 @@ impl Kind {
         !matches!(self, Self::MountTarget | Self::Range | Self::Ipv6Range)
     }
 
+    /// Whether it stands for a while after AWS has accepted the call that deletes it.
+    pub(crate) fn lingers(self) -> bool {
+        self.is_slow() || matches!(self, Self::Range | Self::Ipv6Range)
+    }
+
     /// Whether it takes minutes to become usable.
     pub fn is_slow(self) -> bool {
         matches!(self, Self::NatGateway | Self::Endpoint | Self::MountTarget)

@@ -11,7 +11,7 @@ use vpcward_model::{
     record::{Attempt, AttemptState, End, SlotRecord},
     resource::{Blueprint, Life, Resource},
     tags::{self, Tags},
-    timing::{SEND_WINDOW, SETTLING},
+    timing::SETTLING,
 };
 
 use super::Until;
@@ -149,8 +149,11 @@ impl Filling<'_> {
         {
             return Err(Halt::wait(format!("{id} is too new to be seen")));
         }
-        if blueprint.kind().takes_client_token() && last.is_unsettled(now) {
-            return self.replay(last.clone()).await.map(Some);
+        if blueprint.kind().takes_client_token()
+            && let Some(sent) = candidates.iter().rfind(|attempt| attempt.echoes.is_none())
+            && sent.is_unsettled(now)
+        {
+            return self.replay(sent).await.map(Some);
         }
         if last.is_open() && now < last.send_by + SETTLING {
             return Err(Halt::wait("looking for the result of a create whose outcome is unknown"));
@@ -158,11 +161,9 @@ impl Filling<'_> {
         Ok(None)
     }
 
-    /// Sends a call again under its own token, so that AWS makes one resource at most.
-    async fn replay(&mut self, mut attempt: Attempt) -> Flow<Resource> {
-        attempt.send_by = self.run.now() + SEND_WINDOW;
-        self.record.attempts.retain(|other| other.id != attempt.id);
-        self.record.add(attempt.clone());
+    /// Sends a call again under its own token, so that AWS makes no second resource beside the first.
+    async fn replay(&mut self, intent: &Attempt) -> Flow<Resource> {
+        let attempt = self.record.reopen(intent, self.run.now());
         self.save().await?;
         // A refusal now says nothing of the first call, so the intent stays open.
         let resource = self.send(&attempt).await??;
@@ -214,7 +215,8 @@ impl Filling<'_> {
     /// `otherwise` is the reason to give if the record holds none.
     fn refuse_endless_attempts(&self, otherwise: &str) -> Result<(), Error> {
         let fence = self.run.state.run.fence;
-        if self.record.attempts.iter().filter(|a| a.fence == fence).count() < MAX_ATTEMPTS {
+        let sent = self.record.attempts.iter().filter(|a| a.fence == fence && a.echoes.is_none());
+        if sent.count() < MAX_ATTEMPTS {
             return Ok(());
         }
         let reasons = match listing(self.record.failures(fence)) {

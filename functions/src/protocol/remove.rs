@@ -53,7 +53,7 @@ impl Run<'_> {
 
         for record in &mut records {
             for resource in &listed {
-                let intent = record.maker(resource).filter(|attempt| attempt.is_open());
+                let intent = record.claimant(resource, &listed);
                 let Some(intent) = intent.map(|intent| intent.id.clone()) else { continue };
                 tracing::warn!(slot = %record.slot, resource = %resource.id, "found what a lost create made");
                 record.set(
@@ -62,7 +62,7 @@ impl Run<'_> {
                 );
                 self.lease.put_slot(record).await?;
             }
-            if record.close_unprovable(now) {
+            if record.close_intents(&listed, now) {
                 self.lease.put_slot(record).await?;
             }
         }

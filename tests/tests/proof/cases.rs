@@ -20,10 +20,14 @@ pub(crate) fn tally(what: &str) {
 /// What `test` prints with `variable` set to `case`, as an error if it fails.
 pub(crate) fn run_one(test: &str, variable: &str, case: &str) -> Result<String, String> {
     let mut command = Command::new(env::current_exe().unwrap());
-    let output = command.args([test, "--exact", "--nocapture"]).env(variable, case);
+    let output = command.args([test, "--exact", "--show-output"]).env(variable, case);
     let output = output.env("RUST_BACKTRACE", "0").output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
-    if output.status.success() && stdout.contains(" 1 passed") { Ok(stdout) } else { Err(stderr) }
+    if output.status.success() && stdout.contains(" 1 passed") {
+        Ok(stdout)
+    } else {
+        Err(stderr + &stdout)
+    }
 }
 
 /// Runs every case and prints the totals. Fails if any case does.
@@ -40,12 +44,12 @@ pub(crate) fn run_all(test: &str, variable: &str, cases: &[String]) {
                     let lines = stdout.lines().filter_map(|line| line.split_once(TALLY));
                     lines.for_each(|(_, what)| count(what));
                 }
-                Err(stderr) => {
+                Err(said) => {
                     count("cases failed");
-                    let panic = stderr.lines().skip_while(|line| !line.contains("panicked"));
+                    let panic = said.lines().skip_while(|line| !line.contains("panicked"));
                     let why: Vec<&str> = panic
                         .skip(1)
-                        .take_while(|line| !line.starts_with("note:"))
+                        .take_while(|line| !line.is_empty() && !line.starts_with("note:"))
                         .take(3)
                         .collect();
                     println!("FAILED {variable}={case} {}", why.join(" "));

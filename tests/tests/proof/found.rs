@@ -3,8 +3,11 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use vpcward_sim::{Effect, Fault, Kind, Staging};
+use vpcward_model::ErrorKind;
+use vpcward_sim::{Effect, Egress, Fault, Item, Kind, Staging};
 use vpcward_tests::World;
+
+use crate::{minutes, people};
 
 fn small() -> Value {
     json!({"name": "blue", "zones": 1})
@@ -58,4 +61,60 @@ async fn a_lost_reply_to_taking_an_endpoint_off_a_table_costs_only_time() {
     world.sim.inject(Fault::on("ModifyVpcEndpoint").effect(Effect::LoseReply));
     world.assert_holds_exactly(&world.change(spec(1)).await.unwrap());
     assert_eq!(world.sim.pending_faults(), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_route_to_a_gateway_that_went_before_the_ledger_was_lost_goes_with_nat() {
+    let world = World::default();
+    let outputs = world.up(small()).await.unwrap();
+    world.act("DeleteNatGateway", &[("NatGatewayId", outputs.nat_gateways[0].id.as_str())]);
+    minutes(10).await;
+    let world = world.with_another_ledger();
+    people::recover(&world, &outputs.network_id).await.unwrap();
+    world.change(json!({"name": "blue", "zones": 1, "nat": "none"})).await.unwrap();
+    assert_eq!(world.sim.egress(outputs.private_subnet_ids[0].as_str()), Egress::None);
+}
+
+fn bare() -> Value {
+    json!({"name": "blue", "zones": 1, "nat": "none", "internetGateway": false})
+}
+
+/// Builds a network whose first `CreateRouteTable` lands a minute after its replay.
+async fn with_a_call_in_flight() -> (World, Item) {
+    let world = World::with(|settings| settings.unverified.tokens_end_with_resource = true);
+    world
+        .sim
+        .inject(Fault::on("CreateRouteTable").effect(Effect::LandLate(Duration::from_mins(1))));
+    let table = world.item(&world.up(bare()).await.unwrap().subnets[0].route_table_id);
+    (world, table)
+}
+
+#[tokio::test(start_paused = true)]
+async fn down_waits_out_a_call_that_its_replay_has_overtaken() {
+    let (world, _) = with_a_call_in_flight().await;
+    world.down("blue").await.unwrap();
+    world.assert_empty().await;
+    assert_eq!(world.calls("DeleteRouteTable").len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_an_overtaken_call_builds_once_the_first_resource_has_gone_is_ours() {
+    let (world, table) = with_a_call_in_flight().await;
+    let link = table.detail["associations"][0]["id"].as_str().unwrap();
+    world.act("DisassociateRouteTable", &[("AssociationId", link)]);
+    world.act("DeleteRouteTable", &[("RouteTableId", &table.id)]);
+    minutes(10).await;
+    assert_eq!(world.all(Kind::RouteTable).len(), 1);
+    world.down("blue").await.unwrap();
+    world.assert_empty().await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_copy_of_a_replayed_resource_is_foreign_while_that_stands() {
+    let (world, table) = with_a_call_in_flight().await;
+    let vpc = [("VpcId", table.vpc.as_deref().unwrap())];
+    let copy = world.create("CreateRouteTable", &vpc);
+    people::copy_tags(&world, &table, &copy);
+    assert_eq!(world.down("blue").await.unwrap_err().kind, ErrorKind::Blocked);
+    assert!(world.all(Kind::RouteTable).iter().any(|table| table.id == copy));
 }

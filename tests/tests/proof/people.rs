@@ -90,12 +90,16 @@ pub(crate) fn delete_something(rig: &Rig, rng: &mut Rng) {
 /// Allocates an address with all the tags of one of the network's, and returns its id.
 pub(crate) fn copy_address(rig: &Rig, model: &Item) -> Option<String> {
     let id = rig.world.sim.create(REGION, "AllocateAddress", &[]).ok()?;
-    for (key, value) in &model.tags {
-        let params = [("ResourceId.1", id.as_str()), ("Tag.1.Key", key), ("Tag.1.Value", value)];
-        rig.world.act("CreateTags", &params);
-    }
+    copy_tags(&rig.world, model, &id);
     tally("copies of our tags");
     Some(id)
+}
+
+pub(crate) fn copy_tags(world: &World, model: &Item, id: &str) {
+    for (key, value) in &model.tags {
+        world
+            .act("CreateTags", &[("ResourceId.1", id), ("Tag.1.Key", key), ("Tag.1.Value", value)]);
+    }
 }
 
 /// Rebuilds the records from tags, as `vpcward recover` does for a network with its own VPC.

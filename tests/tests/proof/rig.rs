@@ -3,6 +3,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    io::{self, Write},
     sync::{
         Arc, LazyLock, Mutex, MutexGuard,
         atomic::{AtomicU64, Ordering},
@@ -157,7 +158,10 @@ impl Execution {
         let Some(wish) = &self.wish else {
             let receipt: Receipt = serde_json::from_value(output.clone()).unwrap();
             let life = receipt.network_id.as_ref().map(|id| id.as_str());
-            return watch.check_deleted(life, self.started_at);
+            // One that names an id, as for a tombstone, says nothing of the name's other networks.
+            let is_pinned = !self.input["networkId"].is_null();
+            return watch
+                .check_deleted(life, if is_pinned { Timestamp::MIN } else { self.started_at });
         };
         let trail = self.trail();
         if Some(*self.shared.meddled.lock().unwrap()) < trail.verified_from {
@@ -200,7 +204,10 @@ impl Tasks for Lambdas {
                 None => {}
                 Some(Ok(result)) if !is_last => break result,
                 // The runner would take a panic for an error of Lambda's, and retry.
-                Some(Err(error)) if error.is_panic() => std::process::exit(101),
+                Some(Err(error)) if error.is_panic() => {
+                    drop(writeln!(io::stderr(), "{step} panicked\n{error}\n"));
+                    std::process::exit(101)
+                }
                 Some(_) => {
                     execution.abort();
                     return std::future::pending().await;

@@ -193,6 +193,8 @@ impl Storm {
             self.round().await;
         }
         weather::calm(&self.rig.world);
+        // An event's time has no fractions, and a request wins a tie.
+        sleep(Duration::from_secs(1)).await;
         people::end_nodes(&self.rig);
         if self.rig.world.all(Kind::Instance).len() + self.rig.world.all(Kind::Cluster).len() > 0 {
             minutes(25).await;

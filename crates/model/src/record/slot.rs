@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Fence, Network};
 use crate::{
     AttemptId, ResourceId, Slot,
-    resource::{Blueprint, Resource},
+    resource::{Blueprint, Life, Resource},
     tags::{self, Tags},
     timing::{CONSISTENCY, SEND_WINDOW},
 };
@@ -48,6 +48,10 @@ pub struct Attempt {
     /// When we last set about deleting its resource. This too is stored before the call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doomed_at: Option<Timestamp>,
+    /// Set on an intent that has no call of its own. It stands for the spare calls of this other
+    /// attempt, which was sent more than once: one that lands after the resource has gone may build.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub echoes: Option<AttemptId>,
     /// What came of it.
     #[serde(flatten)]
     pub state: AttemptState,
@@ -89,7 +93,8 @@ impl Attempt {
     /// A new intent.
     pub fn open(fence: Fence, blueprint: Blueprint, now: Timestamp) -> Self {
         let (id, state) = (AttemptId::generate(), AttemptState::Open);
-        Self { id, fence, blueprint, send_by: now + SEND_WINDOW, doomed_at: None, state }
+        let send_by = now + SEND_WINDOW;
+        Self { id, fence, blueprint, send_by, doomed_at: None, echoes: None, state }
     }
 
     /// Whether its result is still unknown.
@@ -129,7 +134,8 @@ impl Attempt {
     pub fn made(&self, id: &ResourceId, tags: &Tags) -> bool {
         match &self.state {
             AttemptState::Open => {
-                tags.get(tags::ATTEMPT).is_some_and(|tag| tag == self.id.as_str())
+                let own = self.echoes.as_ref().unwrap_or(&self.id);
+                tags.get(tags::ATTEMPT).is_some_and(|tag| tag == own.as_str())
             }
             AttemptState::Gone { end: End::Retained(_), .. } => false,
             _ => self.recorded() == Some(id),
@@ -151,6 +157,10 @@ impl Attempt {
         match &self.state {
             AttemptState::Open => !self.is_unsettled(now),
             AttemptState::Made { at, .. } => now >= *at + CONSISTENCY,
+            // It may still be going, and this read be from before it came.
+            AttemptState::Deleting { .. } if self.blueprint.kind().lingers() => {
+                now >= self.send_by + CONSISTENCY
+            }
             AttemptState::Deleting { .. } | AttemptState::Gone { .. } => true,
         }
     }
@@ -166,11 +176,22 @@ impl SlotRecord {
     /// The attempt that made `resource`. What takes no tags is an open intent's if it is what that
     /// asked for, and no other attempt has recorded it.
     pub fn maker(&self, resource: &Resource) -> Option<&Attempt> {
-        let mut attempts = self.attempts.iter();
-        attempts.clone().find(|attempt| attempt.made(&resource.id, &resource.tags)).or_else(|| {
-            let is_unknown = !self.has_recorded(&resource.id);
-            attempts.rfind(|a| is_unknown && a.is_open() && a.blueprint.describes(resource))
-        })
+        let is_unknown = !self.has_recorded(&resource.id);
+        let mut attempts = self.attempts.iter().filter(|attempt| attempt.is_open() == is_unknown);
+        let proven = attempts.clone().find(|attempt| attempt.made(&resource.id, &resource.tags));
+        proven.or_else(|| attempts.rfind(|a| is_unknown && a.blueprint.describes(resource)))
+    }
+
+    /// The open intent that made `resource`, which is one of `listed`.
+    pub fn claimant(&self, resource: &Resource, listed: &[Resource]) -> Option<&Attempt> {
+        self.maker(resource).filter(|maker| maker.is_open() && !self.is_idle_echo(maker, listed))
+    }
+
+    /// A token builds nothing while its first resource stands.
+    fn is_idle_echo(&self, echo: &Attempt, listed: &[Resource]) -> bool {
+        let original = self.attempts.iter().find(|other| echo.echoes.as_ref() == Some(&other.id));
+        let first = original.filter(|_| echo.is_open()).and_then(Attempt::resource);
+        listed.iter().any(|r| Some(&r.id) == first && matches!(r.life, Life::Live | Life::Pending))
     }
 
     /// The keys of the tags that we put on its resource, and that the network no longer wants.
@@ -185,14 +206,28 @@ impl SlotRecord {
         self.attempts.iter().any(|attempt| attempt.recorded() == Some(id))
     }
 
-    /// Forgets settled intents for a range that were just looked for in vain, and says whether it
-    /// had any. Nothing would tell a late result from the same range added by somebody else.
-    pub fn close_unprovable(&mut self, now: Timestamp) -> bool {
-        let before = self.attempts.len();
-        if matches!(self.slot, Slot::Range(_) | Slot::Ipv6Range) {
-            self.attempts.retain(|attempt| !attempt.is_open() || attempt.is_unsettled(now));
-        }
-        self.attempts.len() < before
+    /// Forgets settled intents that `listed` has just failed to match, if nothing can be theirs any
+    /// more, and says whether it had any. One such is an echo whose original has outlasted it. Another
+    /// is for a range: nothing would tell a late result from the same range added by somebody else.
+    pub fn close_intents(&mut self, listed: &[Resource], now: Timestamp) -> bool {
+        let is_range = matches!(self.slot, Slot::Range(_) | Slot::Ipv6Range);
+        let settled = self.attempts.iter().filter(|a| a.is_open() && !a.is_unsettled(now));
+        let closed = settled.filter(|intent| is_range || self.is_idle_echo(intent, listed));
+        let closed: Vec<AttemptId> = closed.map(|intent| intent.id.clone()).collect();
+        self.attempts.retain(|attempt| !closed.contains(&attempt.id));
+        !closed.is_empty()
+    }
+
+    /// Lets an open intent's call be sent once more, and gives it an [echo](Attempt::echoes).
+    pub fn reopen(&mut self, intent: &Attempt, now: Timestamp) -> Attempt {
+        let (id, send_by) = (&intent.id, now + SEND_WINDOW);
+        self.attempts.retain(|other| {
+            other.id != *id && !(other.is_open() && other.echoes.as_ref() == Some(id))
+        });
+        let again = Attempt { send_by, ..intent.clone() };
+        self.add(again.clone());
+        self.add(Attempt { id: AttemptId::generate(), echoes: Some(id.clone()), ..again.clone() });
+        again
     }
 
     /// The attempt whose resource fills the slot.
@@ -265,6 +300,19 @@ mod tests {
         attempt.state = AttemptState::Made { resource: "real".into(), at: Timestamp::UNIX_EPOCH };
         assert!(!attempt.made(&"copy".into(), &tags));
         assert!(attempt.made(&"real".into(), &Tags::new()));
+    }
+
+    #[test]
+    fn what_lingers_is_not_shown_gone_by_a_read_that_may_predate_it() {
+        let start = Timestamp::UNIX_EPOCH;
+        let deleting = |blueprint| Attempt {
+            state: AttemptState::Deleting { resource: "r".into() },
+            ..Attempt::open(1, blueprint, start)
+        };
+        assert!(deleting(Blueprint::Address).absence_is_proof(start));
+        let gateway = deleting(Blueprint::NatGateway { subnet: "s".into(), address: "a".into() });
+        assert!(!gateway.absence_is_proof(start + CONSISTENCY));
+        assert!(gateway.absence_is_proof(start + SEND_WINDOW + CONSISTENCY));
     }
 
     #[test]
