@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use vpcward_model::ErrorKind;
-use vpcward_sim::{Effect, Fault};
+use vpcward_sim::{Effect, Egress, Fault, Kind};
 use vpcward_tests::World;
 
 use crate::{VPC, assert_fails, minutes};
@@ -92,4 +92,16 @@ async fn ipv6_is_added_to_a_standing_network_without_renumbering_and_cannot_be_t
     assert_fails(world.up(spec(false, 3)).await, ErrorKind::Invalid, &["`ipv6`"]);
     world.down("blue").await.unwrap();
     world.assert_empty().await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn closing_a_dual_stack_network_removes_its_egress_only_gateway() {
+    let world = World::default();
+    let mut spec = json!({"name": "blue", "zones": 1, "nat": "none", "ipv6": true});
+    world.up(spec.clone()).await.unwrap();
+    assert_eq!(world.all(Kind::EgressOnlyGateway).len(), 1);
+    spec["internetGateway"] = json!(false);
+    let outputs = world.change(spec).await.unwrap();
+    assert_eq!(world.all(Kind::EgressOnlyGateway), []);
+    assert_eq!(world.sim.egress_ipv6(outputs.private_subnet_ids[0].as_str()), Egress::None);
 }
