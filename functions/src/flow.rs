@@ -26,6 +26,8 @@ pub(crate) struct Wait {
     pub(crate) usually: Range<u32>,
     /// How AWS refused a call, if that is the reason.
     pub(crate) refusal: Option<Class>,
+    /// Whether what the step last waited for is done, so that its patience starts again.
+    pub(crate) is_new: bool,
 }
 
 impl Wait {
@@ -57,7 +59,7 @@ impl Halt {
     }
 
     pub(crate) fn wait_for(usually: Range<u32>, why: impl Into<String>) -> Self {
-        Self::Wait(Wait { why: why.into(), usually, refusal: None })
+        Self::Wait(Wait { why: why.into(), usually, refusal: None, is_new: false })
     }
 
     /// Skips work that builds on an empty slot.
@@ -72,6 +74,14 @@ impl Halt {
         | Self::Back(text)
         | Self::Error(Error { message: text, .. })) = &mut self;
         *text = format!("{place}: {text}");
+        self
+    }
+
+    /// Marks a wait as the first for a further stage of the step.
+    pub(crate) fn anew(mut self) -> Self {
+        if let Self::Wait(wait) = &mut self {
+            wait.is_new = true;
+        }
         self
     }
 
@@ -108,6 +118,7 @@ impl From<CloudError> for Halt {
             why: format!("{meaning} ({error})"),
             usually: 0..0,
             refusal: Some(error.class),
+            is_new: false,
         })
     }
 }

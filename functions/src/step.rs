@@ -117,7 +117,7 @@ impl Step {
         let name = self.to_string();
         let polled =
             input.step.as_ref().filter(|last| last.name == name && last.outcome == Outcome::Wait);
-        let since = polled.map_or_else(|| context.now(), |last| last.since);
+        let mut since = polled.map_or_else(|| context.now(), |last| last.since);
 
         let mut accepted = polled.map(|last| last.accepted.clone()).unwrap_or_default();
 
@@ -149,6 +149,9 @@ impl Step {
             Err(Halt::Wait(wait)) => {
                 if wait.refusal == Some(Class::Throttled) {
                     context.engine.measure(Metric::Throttles, 1);
+                }
+                if wait.is_new {
+                    since = context.now();
                 }
                 let elapsed = context.now().duration_since(since);
                 let (patience, kind) = self.deadline();

@@ -24,7 +24,9 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
         let removal = run.remove(&of_kind, Until::Gone, |record, attempt| {
             !planned.contains(&record.slot) || record.current.as_ref() != Some(&attempt.id)
         });
-        done.push(removal.await?);
+        // Kinds go in turn, and a slow one must not use up the time of those after it.
+        let has_advanced = done.iter().any(|deleted: &String| !deleted.is_empty());
+        done.push(removal.await.map_err(|halt| if has_advanced { halt.anew() } else { halt })?);
     }
     if run.state.network.spec.leaked_interfaces == LeakPolicy::Remove {
         done.push(remove_leaks(run).await?);

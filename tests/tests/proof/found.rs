@@ -118,3 +118,26 @@ async fn a_copy_of_a_replayed_resource_is_foreign_while_that_stands() {
     assert_eq!(world.down("blue").await.unwrap_err().kind, ErrorKind::Blocked);
     assert!(world.all(Kind::RouteTable).iter().any(|table| table.id == copy));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_removal_that_keeps_advancing_may_outlast_one_steps_patience() {
+    let slow = Duration::from_mins(12);
+    let world = World::with(|settings| {
+        (settings.nat_delete, settings.address_release_lag) = (slow..=slow, slow..=slow);
+    });
+    world.up(small()).await.unwrap();
+    world.assert_holds_exactly(&world.change(bare()).await.unwrap());
+}
+
+#[tokio::test(start_paused = true)]
+async fn nat_stays_for_a_node_whose_subnet_has_been_taken_off_its_table() {
+    let world = World::default();
+    let outputs = world.up(small()).await.unwrap();
+    let subnet = outputs.subnets.iter().find(|s| s.id == outputs.private_subnet_ids[0]).unwrap();
+    people::launch_node(&world, &subnet.id);
+    let link = world.item(&subnet.route_table_id).detail["associations"][0]["id"].clone();
+    world.act("DisassociateRouteTable", &[("AssociationId", link.as_str().unwrap())]);
+    minutes(10).await;
+    let error = world.change(json!({"name": "blue", "zones": 1, "nat": "none"})).await.unwrap_err();
+    assert!(error.message.contains("which is used by instance"), "{error}");
+}

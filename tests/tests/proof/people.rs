@@ -19,10 +19,10 @@ use vpcward_tests::{REGION, World, events::record};
 
 use crate::{cases::tally, rig::Rig};
 
-pub(crate) fn launch_node(rig: &Rig, subnet: &ResourceId) {
+pub(crate) fn launch_node(world: &World, subnet: &ResourceId) {
     let image = ("ImageId", "ami-0123456789abcdef0");
     let params = [image, ("MinCount", "1"), ("MaxCount", "1"), ("SubnetId", subnet.as_str())];
-    rig.world.act("RunInstances", &params);
+    world.act("RunInstances", &params);
 }
 
 /// Stages a cluster, whose resources the product may clear away once it is dead.

@@ -57,7 +57,7 @@ impl Storm {
         let address = sight.ours().find(|item| item.kind == Kind::Address);
         self.copies.extend(address.and_then(|model| people::copy_address(&self.rig, model)));
         if self.wish.is_borrowed || self.rng.bool() {
-            people::launch_node(&self.rig, &outputs.private_subnet_ids[0]);
+            people::launch_node(&self.rig.world, &outputs.private_subnet_ids[0]);
         } else {
             let staging =
                 Staging { eks_cluster: self.wish.zones.len() > 1, nodes: 1, ..Staging::default() };

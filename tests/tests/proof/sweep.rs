@@ -141,7 +141,7 @@ async fn stage(network: &str, run: &str) -> (Rig, Wish) {
     }
     let outputs = rig.up(&first).await.unwrap();
     if run == "update" {
-        people::launch_node(&rig, &outputs.private_subnet_ids[0]);
+        people::launch_node(&rig.world, &outputs.private_subnet_ids[0]);
     } else if network == "own" {
         let (leaked_interface, network_balancer, citing_groups) = (true, true, true);
         let litter =

@@ -66,12 +66,16 @@ pub fn check_removals(
     for planned in &plan.tables() {
         let found = survey.resources.iter().find(|r| Some(&r.id) == state.resource(&planned.slot));
         let Some(table) = found else { continue };
+        // A subnet that has been taken off its table is put back before any route goes.
+        let own = plan.own_subnets().filter(|subnet| subnet.table() == planned.slot);
+        let own = own.filter_map(|subnet| state.resource(&subnet.slot()));
+        let served: BTreeSet<&ResourceId> = subnets_of(table).chain(own).collect();
         for to in retired_routes(&after, planned, table) {
             if [Destination::ANYWHERE, Destination::ANYWHERE_IPV6].contains(to) {
                 let target = table.route(to).and_then(|route| route.target.as_ref());
                 let gateway = target.and_then(|id| state.slot_of(id, &Tags::new()));
                 let what = gateway.cloned().unwrap_or_else(|| Slot::route(&planned.slot, to));
-                refusal(what.to_string(), subnets_of(table).flat_map(&users).collect())?;
+                refusal(what.to_string(), served.iter().copied().flat_map(&users).collect())?;
             }
         }
     }
