@@ -22,7 +22,7 @@ use crate::report::Report;
 use crate::scenario::Scenario;
 use crate::stack::Stack;
 use crate::tool::Tool;
-use crate::trial::Trial;
+use crate::trial::{Outcomes, Trial};
 
 /// What keeps the benchmark itself from running. A tool's failure is a result, not an error.
 type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -98,6 +98,7 @@ fn run(options: &Options) -> Result<bool, Error> {
     };
     let vpcward = prepare(Only::Vpcward, &options.vpcward, Tool::Vpcward)?;
     let opentofu = prepare(Only::Opentofu, &options.opentofu, Tool::OpenTofu)?;
+    let stack = stack(options)?;
 
     // Alone and first, since a few milliseconds are lost in the noise of anything else.
     let bootstrap = options.bootstrap.as_deref().map(existing).transpose()?;
@@ -111,10 +112,11 @@ fn run(options: &Options) -> Result<bool, Error> {
             .map(|thread| thread.join().map_err(|_| "a trial panicked"))
     });
     // Alone too: the emulator and its functions would slow the others down.
-    let stack = stack(options)?.map(|stack| {
-        Trial::prepare(Tool::Stack(stack), &options.scenario, folder.path()).map(|it| it.run())
+    let stack = stack.map(|stack| {
+        let trial = Trial::prepare(Tool::Stack(stack), &options.scenario, folder.path());
+        trial.map_or_else(|error| Outcomes::without_stack(&error), |trial| trial.run())
     });
-    let (vpcward, opentofu, stack) = (vpcward?, opentofu?, stack.transpose()?);
+    let (vpcward, opentofu) = (vpcward?, opentofu?);
     let report = Report { scenario: &options.scenario, vpcward, stack, opentofu, bootstrap };
     print!("{report}");
 

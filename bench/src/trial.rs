@@ -43,6 +43,15 @@ pub(crate) struct Outcomes {
     pub(crate) down: Outcome,
 }
 
+impl Outcomes {
+    /// Those of a stack that could not be deployed.
+    pub(crate) fn without_stack(error: &Error) -> Self {
+        let skipped = |step: Step| Err(format!("stack {}: there is no stack", step.name()));
+        let up = Err(format!("stack: {error}"));
+        Self { up, check: skipped(Step::Check), down: skipped(Step::Down) }
+    }
+}
+
 pub(crate) struct Trial {
     tool: Tool,
     home: PathBuf,
