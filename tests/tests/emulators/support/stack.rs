@@ -21,15 +21,7 @@ use super::{
 };
 
 /// What the simulator answers. The ledger, the machines and the functions stay with ministack.
-const SIMULATED: [&str; 7] = [
-    "EC2",
-    "EFS",
-    "STS",
-    "EKS",
-    "AUTO_SCALING",
-    "ELASTIC_LOAD_BALANCING",
-    "ELASTIC_LOAD_BALANCING_V2",
-];
+const SIMULATED: &str = include_str!("../../../tools/simulated-services.txt");
 
 /// The `bootstrap` that was built with the tests, zipped.
 pub(crate) static ZIP: LazyLock<Vec<u8>> = LazyLock::new(|| {
@@ -77,8 +69,8 @@ impl Stack {
         self.outputs = outputs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
     }
 
-    fn endpoints(&self) -> [(String, &str); SIMULATED.len()] {
-        SIMULATED.map(|service| (format!("AWS_ENDPOINT_URL_{service}"), &*self.simulator_url))
+    fn endpoints(&self) -> impl Iterator<Item = (String, &str)> {
+        SIMULATED.lines().map(|name| (format!("AWS_ENDPOINT_URL_{name}"), &*self.simulator_url))
     }
 
     pub(crate) async fn machines(&self) -> Machines {
