@@ -14,6 +14,7 @@ mod opening;
 mod payload;
 mod planning;
 mod protocol;
+mod recover;
 mod run;
 mod step;
 mod steps;

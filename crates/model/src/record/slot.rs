@@ -190,7 +190,7 @@ impl SlotRecord {
     /// A token builds nothing while its first resource stands.
     fn is_idle_echo(&self, echo: &Attempt, listed: &[Resource]) -> bool {
         let original = self.attempts.iter().find(|other| echo.echoes.as_ref() == Some(&other.id));
-        let first = original.filter(|_| echo.is_open()).and_then(Attempt::resource);
+        let first = original.and_then(Attempt::resource);
         listed.iter().any(|r| Some(&r.id) == first && matches!(r.life, Life::Live | Life::Pending))
     }
 
