@@ -8,7 +8,7 @@ use vpcward_model::{
     Error, Kind, LedgerId, NetworkId, ResourceId, Slot,
     blocker::check_removals,
     plan::{Named, Plan, Site},
-    record::{Attempt, Network, Place, State},
+    record::{Attempt, Network, Phase, Place, State},
     resource::Resource,
     spec::Spec,
     tags,
@@ -39,12 +39,13 @@ impl Context {
             spec.check_place(&cloud.account().await?, &region)?;
             cloud
         };
-        let site = Box::pin(read_site(&cloud, &spec, state)).await?;
+        let mut site = Box::pin(read_site(&cloud, &spec, state)).await?;
         let (network, removals) = if let Some(state) = state {
             state.replan(spec, &site, self.now())?
         } else {
             // First, since what a lost network holds can make the spec look impossible.
             self.refuse_unrecorded(&cloud, &spec.name).await?;
+            Box::pin(self.drop_ghosts(&spec, &mut site)).await?;
             let plan = Plan::new(&spec, &site, None)?;
             let id = NetworkId::generate();
             let ledger = self.ledger.known_id().await?.unwrap_or_else(LedgerId::generate);
@@ -56,6 +57,18 @@ impl Context {
         };
         refuse_unseen_owners(&network, &site)?;
         Ok(Proposal { network, removals, cloud })
+    }
+
+    /// Reads may still show what the last network of this name has deleted from a borrowed VPC.
+    /// None of that is to be borrowed, or built around.
+    async fn drop_ghosts(&self, spec: &Spec, site: &mut Site) -> Result<(), Error> {
+        if spec.borrows_vpc()
+            && let Some(last) = self.ledger.by_name(&spec.name).await?.map(|seen| seen.state)
+            && last.network.phase == Phase::Deleted
+        {
+            site.resources.retain(|found| !(last.has_recorded(&found.id) && last.has_made(found)));
+        }
+        Ok(())
     }
 
     /// Refuses a proposal that would remove what somebody depends on.

@@ -61,8 +61,13 @@ impl Run<'_> {
     /// Surveys the VPC, and goes on only if nobody lives in it.
     pub(crate) async fn survey(&self) -> Flow<(Survey, Vec<Judged>)> {
         let (survey, judged) = self.survey_with_strays().await?;
-        match those(&judged, |_, verdict| matches!(verdict, Verdict::Stray(_))) {
-            Some(strays) => Err(blocked(&self.state, "is in use again", &strays)),
+        let is_stray = |verdict: &Verdict| matches!(verdict, Verdict::Stray(_));
+        if let Some(new) = those(&judged, |it, verdict| is_stray(verdict) && !self.has_noted(it)) {
+            return Err(blocked(&self.state, "is in use again", &new));
+        }
+        // One that this run has seen terminated shows only in a read that lags.
+        match those(&judged, |_, verdict| is_stray(verdict)) {
+            Some(ended) => Err(Halt::wait(format!("waiting for {ended} to go"))),
             None => Ok((survey, judged)),
         }
     }
@@ -112,6 +117,11 @@ impl Run<'_> {
         if self.state.entries.contains(entry) { Ok(()) } else { self.lease.put_entry(entry).await }
     }
 
+    fn has_noted(&self, blocker: &Blocker) -> bool {
+        let mut entries = self.state.entries.iter();
+        entries.any(|entry| entry.line.id == blocker.id && entry.fence == self.state.run.fence)
+    }
+
     /// Says which leftovers of these kinds this run has removed.
     pub(crate) fn cleared(&self, kinds: &[Thing]) -> String {
         let count = self.state.entries.iter().filter(|entry| {
@@ -127,14 +137,10 @@ impl Run<'_> {
 
     /// Sends the run back if a leftover has appeared whose turn, before `kind`'s, has passed.
     pub(crate) async fn go_back_for_newcomers(&self, judged: &[Judged], kind: Thing) -> Flow<()> {
-        let is_noted = |blocker: &Blocker| {
-            self.state
-                .entries
-                .iter()
-                .any(|e| e.line.id == blocker.id && e.fence == self.state.run.fence)
-        };
         let newcomers = those(judged, |blocker, verdict| {
-            blocker.kind < kind && matches!(verdict, Verdict::Leftover(_)) && !is_noted(blocker)
+            blocker.kind < kind
+                && matches!(verdict, Verdict::Leftover(_))
+                && !self.has_noted(blocker)
         });
         match newcomers {
             Some(newcomers) => Err(self.go_back(ErrorKind::Blocked, &newcomers).await),

@@ -1,11 +1,13 @@
 //! Points default routes at their gateway: in a branch those of the private tables that it routes,
 //! and outside one that of the public table.
 
+use vpcward_cloud::Query;
 use vpcward_model::{
     Kind, ResourceId, Slot, listing,
     plan::Hop,
-    resource::{Life, Resource},
+    resource::{Life, Resource, table_of},
     spec::Destination,
+    timing::CONSISTENCY,
 };
 
 use super::create_internet_gateway::seen_attached;
@@ -26,18 +28,45 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let slots: Vec<Slot> = planned.into_iter().map(|table| table.slot).collect();
     let (tables, gateway) = futures::try_join!(run.tables(&slots), seen_usable(run, &egress))?;
     // First, since the tables may be taken off a gateway that works.
-    if egress == Slot::regional_gateway()
-        && let Some(found) = Box::pin(run.cloud.find(Kind::NatGateway, gateway)).await?
-        && let Some(table) = Box::pin(seen_own_table(run, &found)).await?
-        && dead_end(&table).is_some()
+    if egress == Slot::regional_gateway() {
+        Box::pin(mend_own_table(run, gateway)).await?;
+    } else if let Some(zonal) = run.input.zone.as_ref().and_then(|zone| run.plan().gateway_in(zone))
+        && tables.iter().filter_map(way_out).any(|target| target != gateway)
     {
-        let onward = Box::pin(seen_attached(run)).await?;
-        Box::pin(run.route(&table, &Destination::ANYWHERE, onward)).await?;
+        Box::pin(seen_public(run, run.require(&Slot::Subnet(zonal.subnet.clone()))?)).await?;
     }
     let jobs: Vec<_> =
         tables.iter().map(|t| run.route(t, &Destination::ANYWHERE, gateway)).collect();
     flow::all(jobs).await?;
     Ok(format!("{} routed to {gateway}", listing(tables.iter().map(|table| &table.id))))
+}
+
+/// Where a table's default route leads, if that is there.
+fn way_out(table: &Resource) -> Option<&ResourceId> {
+    table.route(&Destination::ANYWHERE).filter(|route| route.is_active)?.target.as_ref()
+}
+
+/// Waits to see that a gateway's subnet leads to the internet. If it does not, the tables stay as
+/// they are, and verification sends the run back to repair it.
+async fn seen_public(run: &Run<'_>, subnet: &ResourceId) -> Flow<()> {
+    let tables = run.cloud.list(Kind::RouteTable, Query::Vpc(run.require(&Slot::Vpc)?)).await?;
+    if table_of(subnet, &tables).and_then(way_out).is_some_and(|target| target.is_a("igw")) {
+        return Ok(());
+    }
+    let why = format!("the gateway's subnet {subnet} has no route to the internet");
+    let is_certain = run.now() > run.since + CONSISTENCY;
+    Err(if is_certain { Halt::Skip(format!("skipped: {why}")) } else { Halt::wait(why) })
+}
+
+/// Gives a regional gateway's table back its way out, if it has lost that.
+async fn mend_own_table(run: &Run<'_>, gateway: &ResourceId) -> Flow<()> {
+    if let Some(found) = run.cloud.find(Kind::NatGateway, gateway).await?
+        && let Some(table) = seen_own_table(run, &found).await?
+        && dead_end(&table).is_some()
+    {
+        run.route(&table, &Destination::ANYWHERE, seen_attached(run).await?).await?;
+    }
+    Ok(())
 }
 
 /// The table that AWS made for a regional gateway, once it can be seen.

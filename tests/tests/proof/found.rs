@@ -70,7 +70,7 @@ async fn a_route_to_a_gateway_that_went_before_the_ledger_was_lost_goes_with_nat
     world.act("DeleteNatGateway", &[("NatGatewayId", outputs.nat_gateways[0].id.as_str())]);
     minutes(10).await;
     let world = world.with_another_ledger();
-    people::recover(&world, &outputs.network_id).await.unwrap();
+    world.context().recover(&outputs.network_id, None).await.unwrap();
     world.change(json!({"name": "blue", "zones": 1, "nat": "none"})).await.unwrap();
     assert_eq!(world.sim.egress(outputs.private_subnet_ids[0].as_str()), Egress::None);
 }
@@ -140,4 +140,71 @@ async fn nat_stays_for_a_node_whose_subnet_has_been_taken_off_its_table() {
     minutes(10).await;
     let error = world.change(json!({"name": "blue", "zones": 1, "nat": "none"})).await.unwrap_err();
     assert!(error.message.contains("which is used by instance"), "{error}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn other_peoples_endpoints_and_mount_targets_do_not_hold_on_to_nat() {
+    let world = World::default();
+    let outputs = world.up(small()).await.unwrap();
+    world.stage(&outputs, &Staging { guardduty: true, mount_target: true, ..Staging::none() });
+    minutes(10).await;
+    world.change(json!({"name": "blue", "zones": 1, "nat": "none"})).await.unwrap();
+    assert_eq!(world.all(Kind::NatGateway), []);
+    assert_eq!([Kind::VpcEndpoint, Kind::MountTarget].map(|kind| world.all(kind).len()), [1, 1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_node_is_not_moved_to_a_gateway_whose_subnet_has_lost_its_way_out() {
+    let world = World::default();
+    let outputs = world.up(json!({"name": "blue", "zones": 1, "nat": "regional"})).await.unwrap();
+    let (public, private) = (&outputs.subnets[0], outputs.private_subnet_ids[0].as_str());
+    let meddling = async {
+        world.until(|| world.all(Kind::NatGateway).len() == 2).await;
+        minutes(1).await;
+        let table = ("RouteTableId", public.route_table_id.as_str());
+        world.act("DeleteRoute", &[table, ("DestinationCidrBlock", "0.0.0.0/0")]);
+        world.until(|| !matches!(world.sim.egress(private), Egress::Nat { .. })).await;
+    };
+    tokio::select! {
+        changed = world.change(small()) => world.assert_holds_exactly(&changed.unwrap()),
+        () = meddling => panic!("{private} was cut off"),
+    }
+    assert!(world.has_reported("has no route to the internet"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_new_network_does_not_borrow_the_range_that_its_namesake_has_just_deleted() {
+    let spec = json!({
+        "name": "blue", "vpc": "vpc-0123456789abcdef0", "zones": 1, "nat": "none",
+        "secondaryCidrs": ["100.64.0.0/16"], "podSubnets": true,
+    });
+    let world = World::furnished();
+    world.up(spec.clone()).await.unwrap();
+    minutes(10).await;
+    let lag = Duration::from_secs(45);
+    world.sim.configure(|settings| {
+        (settings.read_lag, settings.flipping_reads) = (lag..=lag, true);
+        settings.block_transition = Duration::ZERO..=Duration::ZERO;
+    });
+    for _ in 0..5 {
+        world.down("blue").await.unwrap();
+        world.up(spec.clone()).await.unwrap();
+        minutes(10).await;
+    }
+    assert_eq!(world.calls("AssociateVpcCidrBlock").len(), 6);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_shows_a_terminated_instance_running_again_does_not_block_down() {
+    let lag = Duration::from_mins(2);
+    for seed in 0..5 {
+        let world = World::with(|settings| settings.seed = seed);
+        let spec = json!({"name": "blue", "zones": 1, "teardown": {"instances": "terminate"}});
+        let outputs = world.up(spec).await.unwrap();
+        world.stage(&outputs, &Staging { stray_instance: true, ..Staging::none() });
+        minutes(10).await;
+        world.sim.configure(|it| (it.read_lag, it.flipping_reads) = (lag..=lag, true));
+        world.down("blue").await.unwrap();
+        world.assert_empty().await;
+    }
 }

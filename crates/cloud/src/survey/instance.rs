@@ -37,11 +37,17 @@ impl Cloud {
         for ids in others.chunks(MAX_FILTER_VALUES) {
             let listed =
                 self.describe_instances(filter("instance-id", ids.iter().map(|id| id.as_str())));
-            let listed = read_all(DESCRIBE, &listed.await?, read)?.into_iter();
+            let listed = listed.await?;
             // One that lives in another VPC is not this cluster's to claim, whatever its tags say.
+            // One that lives in this VPC was missed above, by a read of another age.
+            let is_here = |id: &ResourceId| {
+                let mut here = listed.iter().filter(|i| i.vpc_id() == Some(vpc.as_str()));
+                here.any(|i| i.instance_id() == Some(id.as_str()))
+            };
             let is_gone = |i: &Instance| matches!(i.state.as_str(), "terminated" | "shutting-down");
+            let found = read_all(DESCRIBE, &listed, read)?.into_iter();
             instances
-                .extend(listed.filter(|instance| ids.contains(&&instance.id) && is_gone(instance)));
+                .extend(found.filter(|i| ids.contains(&&i.id) && (is_gone(i) || is_here(&i.id))));
         }
         Ok(instances)
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use ipnet::Ipv4Net;
 
-use super::{Verdict, judge};
+use super::{Blocker, Thing, Verdict, judge};
 use crate::{
     Error, ResourceId, Slot,
     diff::retired_routes,
@@ -28,9 +28,8 @@ pub fn check_removals(
 ) -> Result<(), Error> {
     let mut others = judge(state, survey);
     others.retain(|(_, verdict)| !matches!(verdict, Verdict::Ours | Verdict::Leaving));
-    let users = |id: &ResourceId| -> Vec<String> {
-        let blockers = others.iter().map(|(blocker, _)| blocker);
-        blockers.filter(|blocker| blocker.uses(id)).map(ToString::to_string).collect()
+    let users = |id: &ResourceId| -> Vec<&Blocker> {
+        others.iter().map(|(blocker, _)| blocker).filter(|blocker| blocker.uses(id)).collect()
     };
     let after =
         State { network: Network { plan: plan.clone(), ..state.network.clone() }, ..state.clone() };
@@ -45,7 +44,7 @@ pub fn check_removals(
     };
 
     for (slot, id) in removals.iter().filter_map(|slot| Some((slot, state.resource(slot)?))) {
-        let mut dependents = BTreeSet::from_iter(users(id));
+        let mut dependents = BTreeSet::from_iter(users(id).iter().map(ToString::to_string));
         dependents.extend(citers(state, survey, id).map(|group| format!("a rule of {group}")));
         if let Slot::Range(range) = slot {
             dependents.extend(
@@ -75,7 +74,12 @@ pub fn check_removals(
                 let target = table.route(to).and_then(|route| route.target.as_ref());
                 let gateway = target.and_then(|id| state.slot_of(id, &Tags::new()));
                 let what = gateway.cloned().unwrap_or_else(|| Slot::route(&planned.slot, to));
-                refusal(what.to_string(), served.iter().copied().flat_map(&users).collect())?;
+                // What only answers calls has no use for a gateway that lets none in.
+                let is_one_way = target.is_some_and(|id| id.is_a("nat") || id.is_a("eigw"));
+                let dependents = served.iter().copied().flat_map(&users).filter(|user| {
+                    !(is_one_way && matches!(user.kind, Thing::Endpoint | Thing::MountTarget))
+                });
+                refusal(what.to_string(), dependents.map(ToString::to_string).collect())?;
             }
         }
     }
