@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    os::unix::process::ExitStatusExt,
     process::Stdio,
     sync::Arc,
     thread::sleep,
@@ -17,6 +18,8 @@ use vpcward_sim::Kind;
 
 use crate::user::{Server, User, finish};
 
+const SIGKILL: i32 = 9;
+
 /// Runs `words` and sends it SIGKILL, until a run ends by itself. Returns how many were killed.
 fn kill_until_done(user: &User, server: &Server, words: &str, rng: &mut Rng) -> u64 {
     for kills in 0..100 {
@@ -30,8 +33,8 @@ fn kill_until_done(user: &User, server: &Server, words: &str, rng: &mut Rng) -> 
         child.kill().unwrap();
         let output = child.wait_with_output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
-        if let Some(code) = output.status.code() {
-            assert_eq!(code, 0, "{said}");
+        if output.status.signal() != Some(SIGKILL) {
+            assert!(output.status.success(), "{}: {said}", output.status);
             return kills;
         }
         println!("killed after: {}", said.lines().last().unwrap_or_default());
@@ -94,6 +97,7 @@ fn runs_that_are_killed_at_random_moments_build_one_network_and_leave_nothing() 
         let down = "down blue --local --yes --region eu-west-1";
         let downs = kill_until_done(&user, &server, down, &mut rng);
         assert_eq!(user.inventory(), []);
+        assert!(ups + downs > 0, "every run ended before it could be killed");
         println!("killed {ups} runs of `up` and {downs} of `down`");
     }
 }
