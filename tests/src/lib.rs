@@ -6,6 +6,7 @@ mod checks;
 pub mod contract;
 pub mod events;
 mod faulty_store;
+mod granted;
 mod usage;
 mod watch;
 mod wish;

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde_json::Value;
+use vpcward_model::{ResourceId, outputs::Outputs};
 use vpcward_sim::{Change, Egress, Item, Kind, Simulator};
+
+use crate::{REGION, Wish};
 
 /// The lists in a resource's details whose entries can be ours while the resource is not.
 const PARTS: [&str; 2] = ["rules", "blocks"];
@@ -17,14 +20,23 @@ pub struct Watch {
     made: BTreeMap<String, Origin>,
     /// The `vpcward:id` of the last thing that was made with one.
     life: String,
-    lent: BTreeSet<String>,
+    /// The product may add rules or ranges to these, or use them if they are addresses.
+    lent: &'static [&'static str],
     leftovers: BTreeSet<String>,
+    /// The leftovers that are instances in no Auto Scaling group.
+    strays: BTreeSet<String>,
+    cleans_up: bool,
+    retains_addresses: bool,
+    /// The addresses that an `up` has reported, if they are to be retained.
+    published: BTreeSet<String>,
+    handed_over: Vec<String>,
     changes: usize,
 }
 
 struct Origin {
     at: Timestamp,
-    life: String,
+    /// A range has no tags and can be the first thing of a life, so it takes the next one's.
+    life: Option<String>,
 }
 
 /// An account as it truly was at one moment.
@@ -41,35 +53,70 @@ pub struct Sight {
 
 impl Watch {
     /// All that the account holds now is somebody else's.
-    pub fn new(sim: &Simulator) -> Self {
+    pub(crate) fn new(sim: &Simulator, wish: &Wish, lent: &'static [&'static str]) -> Self {
         sim.take_changes();
-        let (made, life, lent, leftovers, changes) = Default::default();
-        Self { sim: sim.clone(), made, life, lent, leftovers, changes }
+        let (made, life, leftovers, strays, published, handed_over) = Default::default();
+        let Wish { cleans_up, retains_addresses, .. } = *wish;
+        Self {
+            sim: sim.clone(),
+            made,
+            life,
+            lent,
+            leftovers,
+            strays,
+            cleans_up,
+            retains_addresses,
+            published,
+            handed_over,
+            changes: 0,
+        }
     }
 
-    /// Lets the product add rules or ranges to this resource, or use this address.
-    pub fn lend(&mut self, id: &str) {
-        self.lent.insert(id.to_owned());
-    }
-
-    /// Lets the product remove these, once no node runs in their VPC.
-    pub fn abandon(&mut self, ids: impl IntoIterator<Item = String>) {
+    /// Lets the product remove these, once no node runs in their VPC. A wish that cleans up lets it
+    /// terminate `stray` once that is the last node.
+    pub fn abandon(&mut self, ids: impl IntoIterator<Item = String>, stray: Option<String>) {
         self.leftovers.extend(ids);
+        self.strays.extend(stray);
     }
 
-    /// Judges every change since the last time, and returns how many there have been in all.
+    /// Whether it is for `down` to terminate this instance.
+    pub fn may_terminate(&self, id: &str) -> bool {
+        self.cleans_up && self.strays.contains(id)
+    }
+
+    /// Whether `text` names something that a cluster has left.
+    pub fn names_leftover(&self, text: &str) -> bool {
+        self.leftovers.iter().any(|id| text.contains(id))
+    }
+
+    /// An `up` has reported these outputs, so others may have come to rely on their addresses.
+    pub fn note_ready(&mut self, outputs: &Outputs) {
+        let gateways = outputs.nat_gateways.iter().filter(|_| self.retains_addresses);
+        self.published.extend(gateways.map(|nat| nat.allocation_id.to_string()));
+    }
+
+    /// Releases, as their new owner, the addresses that were handed over.
+    pub fn release_retained(&mut self) {
+        for id in self.handed_over.drain(..) {
+            self.sim.act(REGION, "ReleaseAddress", &[("AllocationId", &id)]).unwrap();
+        }
+    }
+
+    /// Judges every change since the last time, and returns how many there have been in all. The
+    /// removal of a leaked interface, which anything may see to at any time, is not counted.
     pub fn check(&mut self) -> usize {
         let violations = self.sim.violations();
         let is_race = |v: &&_| matches!(v, vpcward_sim::Violation::AddressOfferedTwice { .. });
         let races: Vec<_> = violations.iter().filter(is_race).collect();
         assert!(races.is_empty(), "RACE: {races:?}");
         for change in self.sim.take_changes() {
-            self.changes += 1;
+            self.changes += usize::from(!self.removes_leak(&change));
             check_egress(&change);
             for (before, after) in &change.items {
                 self.note_new(&change, before.as_ref(), after.as_ref());
                 if let Some(before) = before {
                     self.check_owner(&change, before, after.as_ref());
+                    self.note_handover(before, after.as_ref());
                 }
             }
         }
@@ -84,19 +131,41 @@ impl Watch {
         let mut made = change.items.iter().filter(|(before, _)| before.is_none());
         if let Some(life) = made.find_map(|(_, item)| item.as_ref()?.tags.get("vpcward:id")) {
             self.life.clone_from(life);
+            for origin in self.made.values_mut() {
+                origin.life.get_or_insert_with(|| life.clone());
+            }
         }
+        let life = (change.action != "AssociateVpcCidrBlock").then_some(&self.life);
         for id in new {
-            self.made.insert(id.to_owned(), Origin { at: change.at, life: self.life.clone() });
+            self.made.insert(id.to_owned(), Origin { at: change.at, life: life.cloned() });
         }
+    }
+
+    fn note_handover(&mut self, before: &Item, after: Option<&Item>) {
+        let is_untagged = after.is_some_and(|after| !after.tags.contains_key("vpcward:id"));
+        let may_go = self.retains_addresses && before.kind == Kind::Address;
+        if may_go && is_untagged && self.made.remove(&before.id).is_some() {
+            self.handed_over.push(before.id.clone());
+        }
+    }
+
+    /// AWS refuses to delete an interface that is attached.
+    fn removes_leak(&self, change: &Change) -> bool {
+        let is_pods = |item: &Item| item.tags.contains_key("node.k8s.amazonaws.com/instance_id");
+        self.cleans_up
+            && change.action == "DeleteNetworkInterface"
+            && change.items.iter().any(|(before, _)| before.as_ref().is_some_and(is_pods))
     }
 
     fn check_owner(&self, change: &Change, before: &Item, after: Option<&Item>) {
         let is_allowed = if self.made.contains_key(&before.id) {
-            true
+            after.is_some() || !self.published.contains(&before.id)
         } else if self.leftovers.contains(&before.id) {
-            change.nodes.iter().all(|node| Some(&node.vpc) != before.vpc.as_ref())
+            let mut nodes = change.nodes.iter().filter(|n| Some(&n.vpc) == before.vpc.as_ref());
+            let is_ended = |id| change.action == "TerminateInstances" && self.may_terminate(id);
+            self.removes_leak(change) || nodes.all(|node| is_ended(&node.id))
         } else {
-            self.lent.contains(&before.id)
+            self.lent.contains(&before.id.as_str())
                 && after.is_some_and(|after| self.less_ours(after) == self.less_ours(before))
         };
         let Change { action, at, .. } = change;
@@ -136,9 +205,9 @@ impl Watch {
     /// such network. Only what was made after `started` may then be a later `up`'s.
     pub fn check_deleted(&mut self, life: Option<&str>, started: Timestamp) {
         let mut left = self.sight(started).ours;
-        left.retain(|id| match (life, &self.made[id]) {
-            (Some(life), origin) => origin.life == life || origin.at < started,
-            (None, origin) => origin.at < started,
+        left.retain(|id| {
+            let origin = &self.made[id];
+            origin.at < started || (life.is_some() && origin.life.as_deref() == life)
         });
         assert!(left.is_empty(), "FALSE REPORT: deleted, and yet {left:?} stand");
     }
@@ -151,6 +220,10 @@ impl Watch {
 }
 
 impl Sight {
+    pub(crate) fn is_ours(&self, id: &ResourceId) -> bool {
+        self.ours.contains(id.as_str())
+    }
+
     /// The resources of ours, less the interfaces that come with them.
     pub fn ours(&self) -> impl Iterator<Item = &Item> {
         let is_ours = |item: &&Item| self.ours.contains(&item.id);

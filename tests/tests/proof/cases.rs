@@ -23,7 +23,8 @@ pub(crate) fn run_one(test: &str, variable: &str, case: &str) -> Result<String, 
     let output = command.args([test, "--exact", "--show-output"]).env(variable, case);
     let output = output.env("RUST_BACKTRACE", "0").output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
-    if output.status.success() && stdout.contains(" 1 passed") {
+    // A step that outlives its execution can panic with nobody waiting for it.
+    if output.status.success() && stdout.contains(" 1 passed") && !stdout.contains("panicked at") {
         Ok(stdout)
     } else {
         Err(stderr + &stdout)
@@ -32,6 +33,7 @@ pub(crate) fn run_one(test: &str, variable: &str, case: &str) -> Result<String, 
 
 /// Runs every case and prints the totals. Fails if any case does.
 pub(crate) fn run_all(test: &str, variable: &str, cases: &[String]) {
+    assert!(!cases.is_empty(), "{variable} names no case");
     let queue = Mutex::new(cases.iter());
     let next = || queue.lock().unwrap().next();
     let totals = Mutex::new(BTreeMap::<String, usize>::new());

@@ -4,18 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use vpcward_cloud::Query;
 use vpcward_functions::Trigger;
-use vpcward_model::{
-    Error, NetworkId, ResourceId,
-    outputs::Outputs,
-    plan::Site,
-    rebuild::{home, rebuild},
-    record::{Action, Place, Run},
-    tags,
-};
+use vpcward_model::{ResourceId, outputs::Outputs};
 use vpcward_sim::{Item, Kind, Staging};
-use vpcward_tests::{REGION, World, events::record};
+use vpcward_tests::{
+    REGION, World,
+    events::{envelope, record},
+};
 
 use crate::{cases::tally, rig::Rig};
 
@@ -29,19 +24,35 @@ pub(crate) fn launch_node(world: &World, subnet: &ResourceId) {
 pub(crate) fn move_in(rig: &Rig, outputs: &Outputs, staging: &Staging) {
     let ids = || rig.world.sim.inventory().into_iter().map(|item| item.id).collect::<BTreeSet<_>>();
     let before = ids();
-    // A namesake may still be on its way out.
-    if rig.world.sim.stage_cluster(outputs.vpc_id.as_str(), "blue", staging).is_ok() {
-        rig.watch().abandon(&ids() - &before);
+    let staged = rig.world.sim.stage_cluster(outputs.vpc_id.as_str(), "blue", staging).unwrap();
+    rig.watch().abandon(&ids() - &before, staged.stray_instance);
+    report_cluster(rig, "CreateCluster");
+}
+
+/// Kills every cluster, and every node that is not for `down` to terminate.
+pub(crate) fn end_nodes(rig: &Rig) {
+    for vpc in rig.world.all(Kind::Vpc) {
+        if rig.world.sim.kill_cluster(&vpc.id, "blue").is_ok() {
+            report_cluster(rig, "DeleteCluster");
+        }
+    }
+    terminate(rig, |node| !rig.watch().may_terminate(node));
+}
+
+pub(crate) fn terminate(rig: &Rig, is_chosen: impl Fn(&str) -> bool) {
+    for node in rig.world.all(Kind::Instance).iter().filter(|node| is_chosen(&node.id)) {
+        rig.world.act("TerminateInstances", &[("InstanceId.1", &node.id)]);
+        let detail = json!({"instance-id": node.id, "state": "terminated"});
+        let what = "EC2 Instance State-change Notification";
+        rig.post.send(Trigger::OnInstance, envelope("aws.ec2", what, rig.world.now(), &detail));
     }
 }
 
-/// Kills every cluster and every node.
-pub(crate) fn end_nodes(rig: &Rig) {
-    for vpc in rig.world.all(Kind::Vpc) {
-        drop(rig.world.sim.kill_cluster(&vpc.id, "blue"));
-    }
-    for node in rig.world.all(Kind::Instance) {
-        rig.world.act("TerminateInstances", &[("InstanceId.1", &node.id)]);
+/// Sends CloudTrail's record of a call, if the cluster is one of EKS.
+fn report_cluster(rig: &Rig, action: &str) {
+    if let Ok(reply) = rig.world.sim.act(REGION, "eks:DescribeCluster", &[("name", "blue")]) {
+        let (request, reply) = (json!({"name": "blue"}), serde_json::from_str(&reply).unwrap());
+        rig.post.send(Trigger::OnCluster, record("eks", action, rig.world.now(), &request, &reply));
     }
 }
 
@@ -100,25 +111,4 @@ pub(crate) fn copy_tags(world: &World, model: &Item, id: &str) {
         world
             .act("CreateTags", &[("ResourceId.1", id), ("Tag.1.Key", key), ("Tag.1.Value", value)]);
     }
-}
-
-/// Rebuilds the records from tags, as `vpcward recover` does for a network with its own VPC.
-pub(crate) async fn recover(world: &World, id: &NetworkId) -> Result<(), Error> {
-    let (context, region) = (world.context(), REGION.parse().unwrap());
-    let (cloud, ledger) = (context.aws.region(&region), &context.ledger);
-    let kinds = vpcward_model::Kind::ALL;
-    let mut tagged = cloud.list_all(&kinds, Query::Tag(tags::ID, id.as_str())).await?;
-    let mut site = Site { vpc: home(&tagged).cloned(), ..Site::bare(&cloud.zones().await?) };
-    if let Some(vpc) = &site.vpc {
-        use vpcward_model::Kind::{InternetGateway, Range, Vpc};
-        site.resources = cloud.list_all(&[Vpc, Range, InternetGateway], Query::Vpc(vpc)).await?;
-    }
-    for system in world.all(Kind::FileSystem) {
-        tagged.extend(cloud.mount_targets(&system.id.as_str().into()).await?);
-    }
-    let account = cloud.account().await?;
-    let place = Place { id: id.clone(), ledger: ledger.id().await?, account, region };
-    let (network, slots) = rebuild(place, &tagged, &site, world.now())?;
-    ledger.restore_slots(id, &slots).await?;
-    ledger.accept(None, &network, &Run::instant(Action::Recover, None, world.now())).await
 }

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use vpcward_functions::{Request, Trigger};
-use vpcward_model::spec::Spec;
+use vpcward_model::{Error, spec::Spec};
 use vpcward_tests::{Wish, events::envelope};
 
 use crate::{
@@ -71,21 +71,25 @@ impl Post {
     }
 
     /// Invokes the trigger, and returns the executions that it starts. If it fails, the event is lost.
-    pub(crate) async fn deliver(&self, rig: &Rig, (trigger, event): Letter) -> Vec<Arc<Execution>> {
+    pub(crate) async fn deliver(
+        &self,
+        rig: &Rig,
+        (trigger, event): Letter,
+    ) -> Result<Vec<Arc<Execution>>, Error> {
         let is_new = self.delivered.lock().unwrap().insert(event["id"].to_string());
         tally(if is_new { "events delivered" } else { "events delivered again" });
         let sent = event["time"].to_string();
         let orders = timeout(LAMBDA_TIMEOUT, trigger.invoke(&rig.context(), event)).await;
         eprintln!("{} {trigger} has the event of {sent}: {orders:?}", rig.world.now());
 
-        let mut orders = orders.ok().and_then(Result::ok).unwrap_or_default();
+        let mut orders = orders.map_err(|_| Error::failed("it timed out"))??;
         orders.retain(|order| self.names.lock().unwrap().insert(order.name.clone()));
         let start = |request| match request {
             Request::Up(up) => rig.execution(json!(up), Some(self.wish_for(&up.spec))),
             Request::Down(down) => rig.execution(json!(down), None),
         };
         let orders = orders.into_iter().inspect(|_| tally(&format!("runs started by {trigger}")));
-        orders.map(|order| start(order.request)).collect()
+        Ok(orders.map(|order| start(order.request)).collect())
     }
 
     fn wish_for(&self, spec: &Spec) -> Wish {

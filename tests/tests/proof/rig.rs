@@ -163,12 +163,13 @@ impl Execution {
             return watch
                 .check_deleted(life, if is_pinned { Timestamp::MIN } else { self.started_at });
         };
-        let trail = self.trail();
-        if Some(*self.shared.meddled.lock().unwrap()) < trail.verified_from {
-            let outputs = serde_json::from_value(output.clone()).unwrap();
-            if let Err(why) = wish.is_granted(&outputs, trail.at_finish.as_ref().unwrap()) {
-                panic!("FALSE REPORT: {} said ready, and yet {why}", self.id);
-            }
+        let (trail, meddled) = (self.trail(), *self.shared.meddled.lock().unwrap());
+        let outputs = serde_json::from_value(output.clone()).unwrap();
+        watch.note_ready(&outputs);
+        if trail.verified_from.is_none_or(|from| meddled < from)
+            && let Err(why) = wish.is_granted(&outputs, trail.at_finish.as_ref().unwrap())
+        {
+            panic!("FALSE REPORT: {} said ready, and yet {why}", self.id);
         }
     }
 }
@@ -227,12 +228,9 @@ impl Engine for Shared {
 }
 
 impl Rig {
-    /// Watches a furnished account.
-    pub(crate) fn new(world: World) -> Self {
-        let mut watch = Watch::new(&world.sim);
-        for id in Wish::LENT {
-            watch.lend(id);
-        }
+    /// Watches a furnished account, in which `wish` and those after it are to be granted.
+    pub(crate) async fn new(world: World, wish: &Wish) -> Self {
+        let (world, watch) = wish.arrive(world).await;
         let (running, started, meddled) = Default::default();
         let shared = Arc::new(Shared { watch: watch.into(), running, started, meddled });
         Self { world, post: Post::default(), shared }
@@ -345,6 +343,8 @@ impl Rig {
     /// The account is as it was found, also once all that is under way has landed.
     pub(crate) async fn assert_stays_empty(&self) {
         self.watch().check_nothing_left();
+        minutes(5).await;
+        self.watch().release_retained();
         self.world.assert_as_furnished().await;
         self.watch().check_nothing_left();
     }

@@ -8,9 +8,10 @@ use std::{
 
 use fastrand::Rng;
 use futures::future::join_all;
+use serde_json::json;
 use tokio::time::sleep;
-use vpcward_model::{ErrorKind, outputs::Outputs};
-use vpcward_sim::{Kind, Staging};
+use vpcward_model::ErrorKind;
+use vpcward_sim::{Item, Kind, Staging};
 use vpcward_tests::{REGION, Wish, World};
 
 use crate::{
@@ -40,27 +41,36 @@ fn a_while(rng: &mut Rng) -> Duration {
 }
 
 impl Storm {
-    fn new(seed: u64) -> Self {
+    async fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let world = World::with(|settings| settings.seed = seed);
         world.sim.furnish(REGION).unwrap();
         weather::choose_climate(&world, &mut rng);
         weather::calm(&world);
-        let (rig, wish) = (Rig::new(world.as_it_stands()), Wish::after(None, &mut rng));
+        let wish = Wish::after(None, &mut rng);
+        for (is_so, what) in [
+            (wish.is_borrowed, "storms in a borrowed VPC"),
+            (wish.is_lodger, "storms in borrowed subnets"),
+            (wish.cleans_up, "storms that may terminate instances"),
+            (wish.retains_addresses, "storms that retain addresses"),
+        ] {
+            is_so.then(|| tally(what));
+        }
+        let rig = Rig::new(world, &wish).await;
         Self { rig, rng, wish, stopped: Vec::new(), copies: Vec::new() }
     }
 
     /// Builds the network in fair weather, and has somebody move into it.
     async fn settle(&mut self) {
-        let Ok(outputs) = self.rig.up(&self.wish).await else { return };
+        let outputs = self.rig.up(&self.wish).await.expect("STUCK");
         let sight = self.rig.sight();
         let address = sight.ours().find(|item| item.kind == Kind::Address);
         self.copies.extend(address.and_then(|model| people::copy_address(&self.rig, model)));
         if self.wish.is_borrowed || self.rng.bool() {
             people::launch_node(&self.rig.world, &outputs.private_subnet_ids[0]);
         } else {
-            let staging =
-                Staging { eks_cluster: self.wish.zones.len() > 1, nodes: 1, ..Staging::default() };
+            let (eks_cluster, stray_instance) = (self.wish.zones.len() > 1, self.rng.bool());
+            let staging = Staging { eks_cluster, stray_instance, nodes: 1, ..Staging::default() };
             people::move_in(&self.rig, &outputs, &staging);
         }
         tally("networks with a live node");
@@ -111,11 +121,20 @@ impl Storm {
     /// A network that the ledger has forgotten is neither built again nor called absent.
     async fn lose_the_ledger(&mut self) {
         let sight = self.rig.sight();
-        let Some(vpc) = sight.ours().find(|item| item.kind == Kind::Vpc) else { return };
+        let Some(id) = sight.ours().find_map(|item| item.tags.get("vpcward:id")) else { return };
+        // A range takes no tag, so it is not recovered, and stays until its VPC goes.
+        let has_range = |vpc: &Item| {
+            let mut blocks = vpc.detail["blocks"].as_array().unwrap().iter();
+            blocks.any(|block| block["cidr"] == "100.64.0.0/16" && block["state"] == "associated")
+        };
+        let has_range = self.rig.world.all(Kind::Vpc).iter().any(has_range);
+        if has_range && self.wish.is_borrowed {
+            return;
+        }
         let empty = self.rig.world.with_another_ledger();
         let backup = std::mem::replace(&mut self.rig.world, empty);
         let changes = self.rig.watch().check();
-        self.rig.up(&self.wish).await.unwrap_err();
+        assert_eq!(self.rig.up(&self.wish).await.unwrap_err().kind, ErrorKind::Blocked);
         assert_eq!(self.rig.down().await.unwrap_err().kind, ErrorKind::Blocked);
         assert_eq!(
             self.rig.watch().check(),
@@ -123,15 +142,18 @@ impl Storm {
             "COLLATERAL: an empty ledger changed something"
         );
 
-        let id = vpc.tags["vpcward:id"].parse().unwrap();
-        match people::recover(&self.rig.world, &id).await {
-            Ok(()) => {
+        match self.rig.context().recover(&id.parse().unwrap(), None).await {
+            Ok(_) => {
                 tally("ledgers lost and recovered");
+                // They would go on with the ledger that was lost.
                 self.stopped.clear();
-                // A range takes no tag, so it is not recovered, and stays until its VPC goes.
-                let mut blocks = vpc.detail["blocks"].as_array().unwrap().iter();
-                self.wish.has_pods |=
-                    blocks.any(|b| b["cidr"] == "100.64.0.0/16" && b["state"] == "associated");
+                self.wish.has_pods |= has_range;
+                // Nor does a route take one, so the spec has to name those that stand.
+                let tables = json!(Vec::from_iter(sight.ours().map(|item| &item.detail["routes"])));
+                let is_named = |to: &&str| self.wish.routes.contains(to);
+                let stands = |to: &&str| tables.to_string().contains(to);
+                self.wish.routes =
+                    Wish::ROUTES.into_iter().filter(|to| is_named(to) || stands(to)).collect();
             }
             Err(error) => {
                 assert_eq!(error.kind, ErrorKind::Blocked, "{error}");
@@ -142,20 +164,19 @@ impl Storm {
     }
 
     /// A twin may show only after the run that made it, so it takes a second run to be exact.
-    async fn converge(&self) -> Option<Outputs> {
+    async fn converge(&self) {
         if let Err(error) = self.rig.up(&self.wish).await {
-            // What a cluster has left, or a spec that cannot follow the last, is for `down` to clear.
-            let is_refusal = ["nothing was changed", "Nothing was changed"];
-            let is_refusal = is_refusal.iter().any(|words| error.message.contains(words));
-            assert!(error.kind == ErrorKind::Invalid || is_refusal, "STUCK: {error}");
-            tally("last specs refused at planning");
-            return None;
+            // What a dead cluster has left in a subnet that is to go is for `down` to clear.
+            let is_in_use = self.rig.watch().names_leftover(&error.message);
+            assert!(error.kind == ErrorKind::Blocked && is_in_use, "STUCK: {error}");
+            tally("last specs refused for a cluster's leftovers, and built after a `down`");
+            self.rig.down().await.expect("STUCK");
+            self.rig.up(&self.wish).await.expect("STUCK");
         }
         minutes(6).await;
         let outputs = self.rig.up(&self.wish).await.expect("STUCK");
         self.rig.assert_stays_exact(&self.wish, &outputs).await;
         tally("networks brought to their spec");
-        Some(outputs)
     }
 
     /// Whatever was stopped is superseded by now, and must change nothing.
@@ -178,7 +199,7 @@ impl Storm {
         let Self { rig, rng, .. } = self;
         let changes = rig.watch().check();
         for letter in rig.post.backlog(rig, rng) {
-            for execution in rig.post.deliver(rig, letter).await {
+            for execution in rig.post.deliver(rig, letter).await.expect("STUCK") {
                 rig.run(&execution).await;
             }
         }
@@ -201,10 +222,13 @@ impl Storm {
         }
         if self.rng.u8(..6) == 0 {
             self.release_copies();
-            minutes(10).await;
+            // Tags do not hold the permission to terminate.
+            people::terminate(&self.rig, |_| true);
+            minutes(15).await;
             self.lose_the_ledger().await;
         }
-        if self.rng.u8(..3) > 0 && self.converge().await.is_some() {
+        if self.rng.u8(..3) > 0 {
+            self.converge().await;
             self.redrive_all().await;
             if self.rng.bool() {
                 self.deliver_backlog().await;
@@ -214,7 +238,8 @@ impl Storm {
         self.release_copies();
         self.rig.assert_stays_empty().await;
         // A ledger that has never had the network has nowhere to note that it is not wanted.
-        if self.rig.world.state("blue").await.is_some() {
+        let has_built = self.rig.watch().check() > 0;
+        if has_built || self.rig.world.state("blue").await.is_some() {
             self.deliver_backlog().await;
         }
         println!("digest {:x}", digest(&self.rig.world));
@@ -236,7 +261,7 @@ async fn ask(rig: &Rig, wish: Option<Wish>, delay: Duration, mut rng: Rng) -> Ve
     } else {
         let letter = rig.post.ask(rig, wish.as_ref()).await;
         if rng.u8(..3) > 0 {
-            started = rig.post.deliver(rig, letter).await;
+            started = rig.post.deliver(rig, letter).await.unwrap_or_default();
         }
     }
     run_each(rig, started, rng).await
@@ -245,7 +270,7 @@ async fn ask(rig: &Rig, wish: Option<Wish>, delay: Duration, mut rng: Rng) -> Ve
 /// Sooner or later, delivers some event. Returns the executions that were stopped.
 async fn deliver_any(rig: &Rig, mut rng: Rng) -> Vec<Arc<Execution>> {
     sleep(a_while(&mut rng)).await;
-    let started = rig.post.deliver(rig, rig.post.draw(rig, &mut rng)).await;
+    let started = rig.post.deliver(rig, rig.post.draw(rig, &mut rng)).await.unwrap_or_default();
     run_each(rig, started, rng).await
 }
 
@@ -293,7 +318,7 @@ fn digest(world: &World) -> u64 {
 fn no_storm_breaks_a_promise_and_the_network_converges_after_it() {
     let seeds: Vec<u64> = vpcward_tests::seeds(4).collect();
     match seeds[..] {
-        [seed] => simulate(async { Storm::new(seed).play().await }),
+        [seed] => simulate(async { Storm::new(seed).await.play().await }),
         _ => run_all(TEST, "VPCWARD_SEEDS", &Vec::from_iter(seeds.iter().map(u64::to_string))),
     }
 }

@@ -19,7 +19,7 @@ use crate::{
     simulate,
 };
 
-const NETWORKS: [&str; 2] = ["own", "borrowed"];
+const NETWORKS: [&str; 3] = ["own", "borrowed", "lodger"];
 const RUNS: [&str; 3] = ["up", "update", "down"];
 const FAULTS: [&str; 4] = ["fail", "lose", "die", "twice"];
 const SEQUELS: [&str; 2] = ["go-on", "tear-down"];
@@ -27,27 +27,41 @@ const SEQUELS: [&str; 2] = ["go-on", "tear-down"];
 /// A network's first spec and its second. Between them they make, change and remove every kind.
 fn wishes(network: &str) -> [Wish; 2] {
     let own = Wish {
-        is_borrowed: false,
-        borrows_address: false,
         ipv6: true,
         zones: vec!["euw1-az1"],
-        is_private: false,
         nat: "per-zone",
         has_pods: true,
         endpoints: vec!["s3", "sts"],
         is_mounted: true,
         ports: vec![443],
-        routes: vec![],
-        is_unattended: false,
+        cleans_up: true,
+        ..Wish::default()
     };
     if network == "own" {
         let (endpoints, ports) = (vec!["s3"], vec![22]);
         return [own.clone(), Wish { nat: "regional", has_pods: false, endpoints, ports, ..own }];
     }
+    if network == "lodger" {
+        // Its two zones race each other.
+        let first = Wish {
+            is_borrowed: true,
+            is_lodger: true,
+            zones: vec!["euw1-az1", "euw1-az3"],
+            nat: "per-zone",
+            endpoints: vec!["sts"],
+            is_mounted: true,
+            retains_addresses: true,
+            ..Wish::default()
+        };
+        let (endpoints, ports) = (vec![], vec![22]);
+        let second = Wish { nat: "single", endpoints, ports, limits_egress: true, ..first.clone() };
+        return [first, second];
+    }
     let first = Wish {
         is_borrowed: true,
         borrows_address: true,
         ipv6: false,
+        cleans_up: false,
         nat: "single",
         endpoints: vec!["sts"],
         routes: vec![Wish::ROUTES[0]],
@@ -135,7 +149,8 @@ impl Trap {
 /// The account just before `run`, and the spec that is then to be reached. A node lives through the
 /// update, and a dead cluster has left things in the way of `down`.
 async fn stage(network: &str, run: &str) -> (Rig, Wish) {
-    let (rig, [first, second]) = (Rig::new(World::furnished()), wishes(network));
+    let [first, second] = wishes(network);
+    let rig = Rig::new(World::furnished(), &first).await;
     if run == "up" {
         return (rig, first);
     }
@@ -143,9 +158,13 @@ async fn stage(network: &str, run: &str) -> (Rig, Wish) {
     if run == "update" {
         people::launch_node(&rig.world, &outputs.private_subnet_ids[0]);
     } else if network == "own" {
-        let (leaked_interface, network_balancer, citing_groups) = (true, true, true);
-        let litter =
-            Staging { leaked_interface, network_balancer, citing_groups, ..Staging::none() };
+        let litter = Staging {
+            leaked_interface: true,
+            network_balancer: true,
+            citing_groups: true,
+            stray_instance: true,
+            ..Staging::none()
+        };
         people::move_in(&rig, &outputs, &litter);
     }
     minutes(10).await;

@@ -1,28 +1,64 @@
 //! From any spec to any other.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
-use vpcward_model::outputs::Outputs;
-use vpcward_tests::{Watch, Wish, World};
+use vpcward_functions::observe;
+use vpcward_model::{
+    diff::{Change, Verb, diff},
+    outputs::Outputs,
+    record::State,
+    spec::Spec,
+};
+use vpcward_tests::{Wish, World};
+
+use crate::minutes;
 
 const CHANGES: usize = 4;
 
+/// What `plan` would show once reads have caught up, less what is borrowed.
+async fn forecast(world: &World, wish: &Wish) -> Vec<Change> {
+    minutes(1).await;
+    let (spec, before) = (Spec::from_json(&wish.spec()).unwrap(), world.state("blue").await);
+    let proposal = world.context().propose(spec, before.as_ref()).await.unwrap();
+    let state = State::foreseen(proposal.network, before.as_ref(), world.now());
+    let mut changes = diff(&state, &observe(&proposal.cloud, &state).await.unwrap(), world.now());
+    changes.retain(|change| change.action != Verb::Borrow);
+    changes
+}
+
+/// The slots that are on the tags of what stands.
+fn slots(world: &World) -> BTreeSet<String> {
+    world
+        .sim
+        .inventory()
+        .into_iter()
+        .filter_map(|mut item| item.tags.remove("vpcward:slot"))
+        .collect()
+}
+
 #[tokio::test(start_paused = true)]
-async fn a_walk_through_random_specs_always_ends_with_exactly_the_last_ones_resources() {
+async fn a_walk_through_random_specs_does_as_planned_and_ends_with_exactly_the_last_ones_resources()
+{
     for seed in vpcward_tests::seeds(10) {
         let mut rng = Rng::with_seed(seed);
-        let world = World::furnished();
-        let mut watch = Watch::new(&world.sim);
-        for id in Wish::LENT {
-            watch.lend(id);
-        }
-        let mut last: Option<(Wish, Outputs)> = None;
+        let mut wish = Wish::after(None, &mut rng);
+        let (world, mut watch) = wish.arrive(World::furnished()).await;
+        let mut last: Option<Outputs> = None;
         for _ in 0..CHANGES {
-            let wish = Wish::after(last.as_ref().map(|(wish, _)| wish), &mut rng);
             eprintln!("seed {seed}: {}", wish.spec());
+            let (foreseen, before) = (forecast(&world, &wish).await, slots(&world));
             let outputs = world.change(wish.spec()).await.unwrap();
-            world.assert_holds_exactly(&outputs);
+            let after = slots(&world);
+            for (verb, slots) in [(Verb::Add, &after - &before), (Verb::Remove, &before - &after)] {
+                for slot in slots {
+                    let is_it =
+                        |line: &Change| line.action == verb && line.slot.to_string() == slot;
+                    assert!(foreseen.iter().any(is_it), "{verb:?} {slot} is not in {foreseen:?}");
+                }
+            }
             wish.is_granted_exactly(&outputs, &watch.sight(world.now())).unwrap();
-            for old in last.iter().flat_map(|(_, outputs)| &outputs.subnets) {
+            for old in last.iter().flat_map(|outputs| &outputs.subnets) {
                 let same = outputs
                     .subnets
                     .iter()
@@ -32,9 +68,18 @@ async fn a_walk_through_random_specs_always_ends_with_exactly_the_last_ones_reso
                     "{old:?}"
                 );
             }
-            last = Some((wish, outputs));
+
+            assert_eq!(forecast(&world, &wish).await, []);
+            let writes = world.writes().len();
+            assert_eq!(world.up(wish.spec()).await.unwrap(), outputs);
+            assert_eq!(world.writes()[writes..], []);
+
+            (wish, last) = (Wish::after(Some(&wish), &mut rng), Some(outputs));
         }
         world.down("blue").await.unwrap();
+        watch.check_nothing_left();
+        minutes(5).await;
+        watch.release_retained();
         world.assert_empty().await;
     }
 }
