@@ -130,19 +130,31 @@ impl Filling<'_> {
         // A known twin will do as well as anything, if the slot's own resource has gone.
         candidates.retain(|attempt| {
             blueprint.accepts(&attempt.blueprint)
-                && attempt.doomed_at.is_none()
                 && !matches!(attempt.state, AttemptState::Gone { .. })
         });
-        let Some(last) = candidates.last() else { return Ok(None) };
+        if candidates.is_empty() {
+            return Ok(None);
+        }
 
         for resource in self.run.cloud.candidates(blueprint, &self.run.state.network.id).await? {
             // A range that has been taken off stays listed, and proves nothing about a later call.
             let is_stale = !blueprint.kind().takes_tags() && resource.life.is_over();
             let maker = self.record.maker(&resource).filter(|_| !is_stale);
-            if let Some(attempt) = candidates.iter().find(|attempt| Some(*attempt) == maker) {
-                return self.adopt(attempt, resource).await.map(Some);
+            let Some(attempt) = candidates.iter().find(|attempt| Some(*attempt) == maker) else {
+                continue;
+            };
+            // One that has survived its delete holds the range or the name that a new one would need.
+            if attempt.doomed_at.is_some() {
+                if resource.life.is_over() {
+                    continue;
+                }
+                if attempt.may_be_deleted(self.run.now()) || resource.life == Life::Leaving {
+                    return Err(Halt::wait(format!("{} may be on its way out", resource.id)));
+                }
             }
+            return self.adopt(attempt, resource).await.map(Some);
         }
+        candidates.retain(|attempt| attempt.doomed_at.is_none());
         let now = self.run.now();
         if let Some(id) =
             candidates.iter().filter(|a| !a.absence_is_proof(now)).find_map(Attempt::resource)
@@ -155,7 +167,7 @@ impl Filling<'_> {
         {
             return self.replay(sent).await.map(Some);
         }
-        if last.is_open() && now < last.send_by + SETTLING {
+        if candidates.last().is_some_and(|last| last.is_open() && now < last.send_by + SETTLING) {
             return Err(Halt::wait("looking for the result of a create whose outcome is unknown"));
         }
         Ok(None)

@@ -60,6 +60,10 @@ impl Run<'_> {
                     &intent,
                     AttemptState::Made { resource: resource.id.clone(), at: self.now() },
                 );
+                // A rule is verified by what it permits, so this may be the one that was counted on.
+                if resource.kind() == Kind::Rule {
+                    record.current.get_or_insert(intent);
+                }
                 self.lease.put_slot(record).await?;
             }
             if record.close_intents(&listed, now) {

@@ -1,10 +1,7 @@
 //! After a failed `up`, gives back the addresses that no NAT gateway was ever asked to use. They
 //! would bill and hold quota for nothing. One that a gateway has had stays: a partner may know it.
 
-use vpcward_model::{
-    Kind,
-    record::{Attempt, SlotRecord},
-};
+use vpcward_model::{Kind, record::SlotRecord};
 
 use crate::{
     flow::{Flow, Halt},
@@ -16,8 +13,7 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let records = run.collect_twins(run.records(Kind::Address)).await?;
     let all: Vec<&SlotRecord> = records.iter().collect();
     let removal = run.remove(&all, Until::Gone, |record, attempt| {
-        attempt.fence != Attempt::RECOVERED
-            && attempt.resource().is_some_and(|id| !run.state.has_published(&record.slot, id))
+        attempt.resource().is_some_and(|id| !run.state.has_published(&record.slot, id))
     });
     let message = removal.await?;
 

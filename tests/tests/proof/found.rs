@@ -208,3 +208,59 @@ async fn a_read_that_shows_a_terminated_instance_running_again_does_not_block_do
         world.assert_empty().await;
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_recovered_address_is_retained_though_its_gateway_had_gone() {
+    let world = World::default();
+    let spec = json!({"name": "blue", "zones": 1, "teardown": {"addresses": "retain"}});
+    let outputs = world.up(spec).await.unwrap();
+    world.act("DeleteNatGateway", &[("NatGatewayId", outputs.nat_gateways[0].id.as_str())]);
+    minutes(10).await;
+    let world = world.with_another_ledger();
+    world.context().recover(&outputs.network_id, None).await.unwrap();
+    world.down("blue").await.unwrap();
+    let left = Vec::from_iter(world.sim.inventory().into_iter().map(|item| item.id));
+    assert_eq!(left, [outputs.nat_gateways[0].allocation_id.as_str()]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_down_found_late_and_could_not_delete_serves_the_next_up() {
+    let denied = Effect::Refuse { status: 403, code: "UnauthorizedOperation".into() };
+    let mut spec = bare();
+    spec["securityGroups"] = json!({"app": {}});
+    for kind in ["Subnet", "SecurityGroup"] {
+        let (world, create) = (World::default(), format!("Create{kind}"));
+        world.sim.inject(Fault::on(&create).effect(Effect::LandLate(Duration::from_secs(45))));
+        world.sim.inject(Fault::on(&format!("Delete{kind}")).effect(denied.clone()));
+        world.kill(world.up(spec.clone()), || !world.calls(&create).is_empty()).await;
+        assert_eq!(world.down("blue").await.unwrap_err().kind, ErrorKind::Failed);
+        world.assert_holds_exactly(&world.up(spec.clone()).await.unwrap());
+        assert_eq!(world.calls(&create).len(), 1);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rule_that_turns_up_late_is_no_twin_if_it_is_the_only_one() {
+    let (world, authorize) = (World::default(), "AuthorizeSecurityGroupIngress");
+    world.sim.inject(Fault::on(authorize).effect(Effect::LandLate(Duration::from_mins(1))));
+    let mut spec = small();
+    spec["securityGroups"] = json!({"app": {"ingress": [{"ports": 22, "from": "10.9.0.0/16"}]}});
+    // Somebody's equal rule serves for a while, and is gone when ours lands.
+    let meddling = async {
+        world.until(|| !world.calls(authorize).is_empty()).await;
+        let group = world.all(Kind::SecurityGroup).remove(0).id;
+        let rule = [
+            ("GroupId", &*group),
+            ("IpPermissions.1.IpProtocol", "tcp"),
+            ("IpPermissions.1.FromPort", "22"),
+            ("IpPermissions.1.ToPort", "22"),
+            ("IpPermissions.1.IpRanges.1.CidrIp", "10.9.0.0/16"),
+        ];
+        world.act(authorize, &rule);
+        tokio::time::sleep(Duration::from_secs(45)).await;
+        world.act("RevokeSecurityGroupIngress", &rule);
+    };
+    tokio::join!(world.up(spec), meddling).0.unwrap();
+    assert_eq!(world.calls("RevokeSecurityGroupIngress"), []);
+    assert_eq!(world.drift("blue").await, [""; 0]);
+}

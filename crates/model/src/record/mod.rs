@@ -207,17 +207,20 @@ impl State {
         records.flat_map(|record| &record.attempts).filter_map(Attempt::resource)
     }
 
-    /// Whether this is an address that a NAT gateway was asked to use. A partner may know it.
+    /// Whether this is an address that a NAT gateway was asked to use, or one that was recovered and
+    /// whose past is not known. A partner may know it.
     pub fn has_published(&self, slot: &Slot, address: &ResourceId) -> bool {
         let gateway = slot.branch().and_then(|branch| self.slots.get(&Slot::NatGateway(branch)));
         let is_current = self.resource(slot) == Some(address);
-        slot.kind() == Kind::Address
-            && gateway.is_some_and(|gateway| {
-                // The regional gateway also takes on addresses after it was made.
-                let grows =
-                    gateway.slot == Slot::regional_gateway() && !gateway.attempts.is_empty();
-                gateway.cites(address) || (is_current && grows)
-            })
+        let mut attempts = self.slots.get(slot).into_iter().flat_map(|record| &record.attempts);
+        let is_recovered =
+            attempts.any(|a| a.fence == Attempt::RECOVERED && a.resource() == Some(address));
+        let is_cited = gateway.is_some_and(|gateway| {
+            // The regional gateway also takes on addresses after it was made.
+            let grows = gateway.slot == Slot::regional_gateway() && !gateway.attempts.is_empty();
+            gateway.cites(address) || (is_current && grows)
+        });
+        slot.kind() == Kind::Address && (is_cited || is_recovered)
     }
 
     /// Whether this is an address that the spec has us hand over instead of releasing it.
