@@ -145,7 +145,9 @@ impl Filling<'_> {
             };
             // One that has survived its delete holds the range or the name that a new one would need.
             if attempt.doomed_at.is_some() {
-                if resource.life.is_over() {
+                let is_edited = matches!(blueprint, Blueprint::Rule { permission, .. }
+                    if resource.permission() != Some(permission));
+                if is_edited || resource.life.is_over() {
                     continue;
                 }
                 if attempt.may_be_deleted(self.run.now()) || resource.life == Life::Leaving {
