@@ -84,12 +84,15 @@ impl Filling<'_> {
         Ok(found)
     }
 
-    /// Whether `resource` fills the slot, and we have never set about deleting it.
-    pub(crate) fn holds(&self, resource: &Resource) -> bool {
+    /// Whether `resource` fills the slot.
+    pub(crate) fn is_filled_by(&self, resource: &Resource) -> bool {
         self.run.state.rival_claim(&resource.tags).is_none()
-            && self.record.current().is_some_and(|attempt| {
-                attempt.doomed_at.is_none() && attempt.resource() == Some(&resource.id)
-            })
+            && self.record.current().and_then(Attempt::resource) == Some(&resource.id)
+    }
+
+    /// The same, and we have never set about deleting it.
+    pub(crate) fn holds(&self, resource: &Resource) -> bool {
+        self.is_filled_by(resource) && self.record.current().is_some_and(|a| a.doomed_at.is_none())
     }
 
     /// The recorded resource as it is now. If it is seen gone, the slot is emptied.

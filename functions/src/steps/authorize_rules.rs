@@ -36,7 +36,8 @@ async fn add(run: &Run<'_>, planned: &Rule, listed: &[Resource]) -> Flow<()> {
     let permission =
         run.state.permission(&planned.permission).ok_or_else(|| Halt::lacking(&slot))?;
     let mut filling = run.slot(slot.clone());
-    let is_edited = |rule: &Resource| filling.holds(rule) && rule.permission() != Some(&permission);
+    let is_edited =
+        |rule: &Resource| filling.is_filled_by(rule) && rule.permission() != Some(&permission);
     if let Some(rule) = listed.iter().find(|rule| is_edited(rule))
         && let Some(attempt) = filling.record.current.take()
     {

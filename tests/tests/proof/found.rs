@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use vpcward_model::ErrorKind;
+use vpcward_functions::Proposal;
+use vpcward_model::{ErrorKind, blocker::check_removals, resource::Detail, spec::Spec};
 use vpcward_sim::{Effect, Egress, Fault, Item, Kind, Staging};
 use vpcward_tests::World;
 
@@ -263,4 +264,26 @@ async fn a_rule_that_turns_up_late_is_no_twin_if_it_is_the_only_one() {
     tokio::join!(world.up(spec), meddling).0.unwrap();
     assert_eq!(world.calls("RevokeSecurityGroupIngress"), []);
     assert_eq!(world.drift("blue").await, [""; 0]);
+}
+
+/// The simulator has no firewalls, so the survey is given the route that would lead to one.
+#[tokio::test(start_paused = true)]
+async fn an_endpoint_that_a_route_leads_to_holds_on_to_nat() {
+    let world = World::default();
+    let outputs = world.up(small()).await.unwrap();
+    let staged = world.stage(&outputs, &Staging { guardduty: true, ..Staging::none() });
+    let endpoint = staged.guardduty_endpoint.unwrap();
+    minutes(10).await;
+    let spec = Spec::from_json(&json!({"name": "blue", "zones": 1, "nat": "none"})).unwrap();
+    let state = world.state("blue").await.unwrap();
+    let Proposal { network, removals, cloud } =
+        world.context().propose(spec, Some(&state)).await.unwrap();
+    let mut survey = cloud.survey(&outputs.vpc_id).await.unwrap();
+    check_removals(&state, &network.plan, &removals, &survey).unwrap();
+
+    let public = survey.resources.iter_mut().find(|it| it.id == outputs.subnets[0].route_table_id);
+    let Detail::RouteTable(table) = &mut public.unwrap().detail else { panic!("no table") };
+    table.routes[0].target = Some(endpoint.as_str().into());
+    let error = check_removals(&state, &network.plan, &removals, &survey).unwrap_err();
+    assert!(error.message.contains(&endpoint), "{error}");
 }

@@ -172,15 +172,30 @@ async fn a_rule_that_was_widened_in_place_is_replaced() {
     let (group, before) = (group_id(&outputs, "a"), crate::rules(&world, group_id(&outputs, "a")));
     let state = world.state("blue").await.unwrap();
     let rule = state.resource(&"rule/a/in/tcp:22/10.0.0.0/16".parse().unwrap()).unwrap();
-    let edit =
-        [("IpProtocol", "tcp"), ("FromPort", "22"), ("ToPort", "22"), ("CidrIpv4", "0.0.0.0/0")]
-            .map(|(key, value)| (format!("SecurityGroupRule.1.SecurityGroupRule.{key}"), value));
-    let mut call = vec![
-        ("GroupId", group.as_str()),
-        ("SecurityGroupRule.1.SecurityGroupRuleId", rule.as_str()),
-    ];
-    call.extend(edit.iter().map(|(key, value)| (key.as_str(), *value)));
-    world.act("ModifySecurityGroupRules", &call);
+    let admit = |range| {
+        let edit =
+            [("IpProtocol", "tcp"), ("FromPort", "22"), ("ToPort", "22"), ("CidrIpv4", range)].map(
+                |(key, value)| (format!("SecurityGroupRule.1.SecurityGroupRule.{key}"), value),
+            );
+        let mut call = vec![
+            ("GroupId", group.as_str()),
+            ("SecurityGroupRule.1.SecurityGroupRuleId", rule.as_str()),
+        ];
+        call.extend(edit.iter().map(|(key, value)| (key.as_str(), *value)));
+        world.act("ModifySecurityGroupRules", &call);
+    };
+
+    // An edit that is undone before a replacement has been made leaves the same rule in the slot.
+    admit("0.0.0.0/0");
+    minutes(1).await;
+    let denied = Effect::Refuse { status: 403, code: "UnauthorizedOperation".into() };
+    world.sim.inject(Fault::on("AuthorizeSecurityGroupIngress").effect(denied));
+    world.up(spec.clone()).await.unwrap_err();
+    admit("10.0.0.0/16");
+    minutes(10).await;
+    world.up(spec.clone()).await.unwrap();
+
+    admit("0.0.0.0/0");
     assert_eq!(world.drift("blue").await, ["rule/a/in/tcp:22/10.0.0.0/16 Missing"]);
     world.up(spec).await.unwrap();
     assert_eq!(crate::rules(&world, group), before);

@@ -76,14 +76,19 @@ pub fn check_removals(
                 let what = gateway.cloned().unwrap_or_else(|| Slot::route(&planned.slot, to));
                 // What only answers calls has no use for a gateway that lets none in.
                 let is_one_way = target.is_some_and(|id| id.is_a("nat") || id.is_a("eigw"));
-                let dependents = served.iter().copied().flat_map(&users).filter(|user| {
-                    !(is_one_way && matches!(user.kind, Thing::Endpoint | Thing::MountTarget))
-                });
+                let dependents = served.iter().copied().flat_map(&users);
+                let dependents = dependents.filter(|it| !(is_one_way && only_answers(it, survey)));
                 refusal(what.to_string(), dependents.map(ToString::to_string).collect())?;
             }
         }
     }
     Ok(())
+}
+
+/// An endpoint that a route leads to is a firewall's, and passes other subnets' traffic on.
+fn only_answers(blocker: &Blocker, survey: &Survey) -> bool {
+    matches!(blocker.kind, Thing::Endpoint | Thing::MountTarget)
+        && !survey.resources.iter().any(|table| table.leads_to(&blocker.id))
 }
 
 fn subnets_of(table: &Resource) -> impl Iterator<Item = &ResourceId> {
