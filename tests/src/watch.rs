@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use vpcward_model::{ResourceId, outputs::Outputs};
 use vpcward_sim::{Change, Egress, Item, Kind, Simulator};
@@ -31,6 +31,7 @@ pub struct Watch {
     published: BTreeSet<String>,
     handed_over: Vec<String>,
     changes: usize,
+    leaks_removed: usize,
 }
 
 struct Origin {
@@ -69,6 +70,7 @@ impl Watch {
             published,
             handed_over,
             changes: 0,
+            leaks_removed: 0,
         }
     }
 
@@ -102,15 +104,15 @@ impl Watch {
         }
     }
 
-    /// Judges every change since the last time, and returns how many there have been in all. The
-    /// removal of a leaked interface, which anything may see to at any time, is not counted.
+    /// Judges every change since the last time, and returns how many there have been in all.
     pub fn check(&mut self) -> usize {
         let violations = self.sim.violations();
         let is_race = |v: &&_| matches!(v, vpcward_sim::Violation::AddressOfferedTwice { .. });
         let races: Vec<_> = violations.iter().filter(is_race).collect();
         assert!(races.is_empty(), "RACE: {races:?}");
         for change in self.sim.take_changes() {
-            self.changes += usize::from(!self.removes_leak(&change));
+            self.changes += 1;
+            self.leaks_removed += usize::from(self.removes_leak(&change));
             check_egress(&change);
             for (before, after) in &change.items {
                 self.note_new(&change, before.as_ref(), after.as_ref());
@@ -121,6 +123,11 @@ impl Watch {
             }
         }
         self.changes
+    }
+
+    /// As [`Self::check`], less the removals of leaked interfaces, which any event may see to.
+    pub fn check_besides_leaks(&mut self) -> usize {
+        self.check() - self.leaks_removed
     }
 
     fn note_new(&mut self, change: &Change, before: Option<&Item>, after: Option<&Item>) {
@@ -149,12 +156,18 @@ impl Watch {
         }
     }
 
-    /// AWS refuses to delete an interface that is attached.
+    /// A pod interface is leaked if its node has stopped running, or has not attached it in an hour.
+    /// AWS refuses to delete one that is attached.
     fn removes_leak(&self, change: &Change) -> bool {
-        let is_pods = |item: &Item| item.tags.contains_key("node.k8s.amazonaws.com/instance_id");
+        let is_leaked = |item: &Item| {
+            let tag = |key| item.tags.get(&format!("node.k8s.amazonaws.com/{key}"));
+            let Some((node, made)) = tag("instance_id").zip(tag("createdAt")) else { return false };
+            change.nodes.iter().all(|running| running.id != *node)
+                || change.at.duration_since(made.parse().unwrap()) >= SignedDuration::from_hours(1)
+        };
         self.cleans_up
             && change.action == "DeleteNetworkInterface"
-            && change.items.iter().any(|(before, _)| before.as_ref().is_some_and(is_pods))
+            && change.items.iter().any(|(before, _)| before.as_ref().is_some_and(is_leaked))
     }
 
     fn check_owner(&self, change: &Change, before: &Item, after: Option<&Item>) {

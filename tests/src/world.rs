@@ -261,4 +261,9 @@ impl World {
     pub fn create(&self, action: &str, params: &[(&str, &str)]) -> String {
         self.sim.create(REGION, action, params).unwrap()
     }
+
+    /// Tags something as a person would.
+    pub fn tag(&self, id: &str, key: &str, value: &str) {
+        self.act("CreateTags", &[("ResourceId.1", id), ("Tag.1.Key", key), ("Tag.1.Value", value)]);
+    }
 }

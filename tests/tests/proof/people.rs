@@ -25,8 +25,21 @@ pub(crate) fn move_in(rig: &Rig, outputs: &Outputs, staging: &Staging) {
     let ids = || rig.world.sim.inventory().into_iter().map(|item| item.id).collect::<BTreeSet<_>>();
     let before = ids();
     let staged = rig.world.sim.stage_cluster(outputs.vpc_id.as_str(), "blue", staging).unwrap();
+    if let Some(node) = staged.nodes.first() {
+        add_pod_interface(&rig.world, node, &outputs.private_subnet_ids[0]);
+    }
     rig.watch().abandon(&ids() - &before, staged.stray_instance);
     report_cluster(rig, "CreateCluster");
+}
+
+/// An interface that the CNI has made and has yet to attach. Only its age tells it from a leak.
+fn add_pod_interface(world: &World, node: &str, subnet: &ResourceId) {
+    let description = format!("aws-K8S-{node}");
+    let params = [("SubnetId", subnet.as_str()), ("Description", &description)];
+    let (id, now) = (world.create("CreateNetworkInterface", &params), world.now().to_string());
+    world.tag(&id, "cluster.k8s.amazonaws.com/name", "blue");
+    world.tag(&id, "node.k8s.amazonaws.com/instance_id", node);
+    world.tag(&id, "node.k8s.amazonaws.com/createdAt", &now);
 }
 
 /// Kills every cluster, and every node that is not for `down` to terminate.
@@ -108,7 +121,6 @@ pub(crate) fn copy_address(rig: &Rig, model: &Item) -> Option<String> {
 
 pub(crate) fn copy_tags(world: &World, model: &Item, id: &str) {
     for (key, value) in &model.tags {
-        world
-            .act("CreateTags", &[("ResourceId.1", id), ("Tag.1.Key", key), ("Tag.1.Value", value)]);
+        world.tag(id, key, value);
     }
 }

@@ -156,8 +156,9 @@ impl Storm {
                     Wish::ROUTES.into_iter().filter(|to| is_named(to) || stands(to)).collect();
             }
             Err(error) => {
-                assert_eq!(error.kind, ErrorKind::Blocked, "{error}");
-                tally("ledgers lost, where `recover` asked for a person");
+                let is_twins = error.message.contains("all carry the tags of the slot");
+                assert!(error.kind == ErrorKind::Blocked && is_twins, "STUCK: {error}");
+                tally("ledgers lost, where `recover` asked which twin is ours");
                 self.rig.world = backup;
             }
         }
@@ -197,13 +198,14 @@ impl Storm {
     /// A person has had the last word, so no event that was sent before may change anything.
     async fn deliver_backlog(&mut self) {
         let Self { rig, rng, .. } = self;
-        let changes = rig.watch().check();
+        let changes = rig.watch().check_besides_leaks();
         for letter in rig.post.backlog(rig, rng) {
             for execution in rig.post.deliver(rig, letter).await.expect("STUCK") {
                 rig.run(&execution).await;
             }
         }
-        assert_eq!(rig.watch().check(), changes, "STALE RUN: a late event changed something");
+        let now = rig.watch().check_besides_leaks();
+        assert_eq!(now, changes, "STALE RUN: a late event changed something");
     }
 
     async fn play(mut self) {

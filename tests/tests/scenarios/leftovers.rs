@@ -8,7 +8,7 @@ use vpcward_model::{ErrorKind, outputs::Outputs, receipt::Receipt};
 use vpcward_sim::{Effect, Fault, Kind, StagedCluster, Staging};
 use vpcward_tests::World;
 
-use crate::{admit, assert_fails, minutes, refusal, security_group, tag};
+use crate::{admit, assert_fails, minutes, refusal, security_group};
 
 const OWNED: (&str, &str) = ("kubernetes.io/cluster/blue", "owned");
 
@@ -230,8 +230,8 @@ async fn on_a_live_network_leaked_interfaces_go_only_if_asked_and_old_enough() {
         "CreateNetworkInterface",
         &[("SubnetId", outputs.private_subnet_ids[0].as_str()), ("Description", "aws-K8S-i-1")],
     );
-    tag(&world, &young, "node.k8s.amazonaws.com/instance_id", "i-1");
-    tag(&world, &young, "node.k8s.amazonaws.com/createdAt", &world.now().to_string());
+    world.tag(&young, "node.k8s.amazonaws.com/instance_id", "i-1");
+    world.tag(&young, "node.k8s.amazonaws.com/createdAt", &world.now().to_string());
 
     let mut expected = world.all(Kind::NetworkInterface);
     world.blue().await;

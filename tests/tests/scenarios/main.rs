@@ -94,12 +94,8 @@ fn security_group(world: &World, vpc: &str, name: &str, (key, value): (&str, &st
         "CreateSecurityGroup",
         &[("VpcId", vpc), ("GroupName", name), ("GroupDescription", name)],
     );
-    tag(world, &id, key, value);
+    world.tag(&id, key, value);
     id
-}
-
-fn tag(world: &World, id: &str, key: &str, value: &str) {
-    world.act("CreateTags", &[("ResourceId.1", id), ("Tag.1.Key", key), ("Tag.1.Value", value)]);
 }
 
 /// Gives `group` a rule that cites `peer`.

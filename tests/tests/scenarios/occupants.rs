@@ -9,7 +9,7 @@ use vpcward_model::{ErrorKind, record::Phase};
 use vpcward_sim::{Fault, Kind, Staging};
 use vpcward_tests::World;
 
-use crate::{assert_fails, instance, minutes, refusal, tag};
+use crate::{assert_fails, instance, minutes, refusal};
 
 /// `down` ends blocked at once, names `words`, and changes neither AWS nor the ledger.
 async fn assert_refused(world: &World, words: &[&str]) {
@@ -174,7 +174,7 @@ async fn the_policy_covers_only_the_clusters_own_instances() {
             .unwrap();
         world.stage(&outputs, &Staging { stray_instance: true, ..Staging::none() });
         let other = instance(&world, &outputs.private_subnet_ids[0]);
-        tag(&world, &other, key, value);
+        world.tag(&other, key, value);
         assert_refused(&world, &[&other]).await;
     }
 }
@@ -216,14 +216,14 @@ async fn a_cluster_whose_own_control_plane_runs_is_alive_under_any_policy() {
         .await
         .unwrap();
     let node = instance(&world, &outputs.private_subnet_ids[0]);
-    tag(&world, &node, "sigs.k8s.io/cluster-api-provider-aws/cluster/blue", "owned");
-    tag(&world, &node, "sigs.k8s.io/cluster-api-provider-aws/role", "control-plane");
+    world.tag(&node, "sigs.k8s.io/cluster-api-provider-aws/cluster/blue", "owned");
+    world.tag(&node, "sigs.k8s.io/cluster-api-provider-aws/role", "control-plane");
     assert_refused(&world, &[&node]).await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_vpc_retagged_as_another_networks_is_not_emptied() {
     let world = World::default();
-    tag(&world, world.blue().await.vpc_id.as_str(), "vpcward:id", "01ARZ3NDEKTSV4RRFFQ69G5FAV");
+    world.tag(world.blue().await.vpc_id.as_str(), "vpcward:id", "01ARZ3NDEKTSV4RRFFQ69G5FAV");
     assert_refused(&world, &["VPC vpc-", "now says 01ARZ3NDEKTSV4RRFFQ69G5FAV"]).await;
 }

@@ -5,7 +5,7 @@ use vpcward_model::{ErrorKind, outputs::Outputs};
 use vpcward_sim::{Item, Kind, Staging};
 use vpcward_tests::World;
 
-use crate::{admit, assert_fails, minutes, security_group, tag};
+use crate::{admit, assert_fails, minutes, security_group};
 
 /// A second network with a live cluster of the same name, and every one of `blue`'s tags copied.
 async fn impostor(world: &World) -> Outputs {
@@ -17,7 +17,7 @@ async fn impostor(world: &World) -> Outputs {
         let model =
             ours.iter().find(|model| slot.is_some() && model.tags.get("vpcward:slot") == slot);
         for (key, value) in model.iter().flat_map(|model| &model.tags) {
-            tag(world, &item.id, key, value);
+            world.tag(&item.id, key, value);
         }
     }
     let namesake =
@@ -65,7 +65,7 @@ async fn a_nat_gateway_that_we_did_not_make_is_never_deleted() {
     for (key, value) in
         &world.all(Kind::NatGateway).iter().find(|nat| nat.id != theirs).unwrap().tags
     {
-        tag(&world, &theirs, key, value);
+        world.tag(&theirs, key, value);
     }
     assert_eq!(world.blue().await, outputs);
     assert_fails(world.down("blue").await, ErrorKind::Blocked, &[&theirs]);
@@ -76,7 +76,7 @@ async fn a_nat_gateway_that_we_did_not_make_is_never_deleted() {
 async fn a_resource_retagged_as_another_networks_is_left_alone() {
     let world = World::default();
     let address = world.blue().await.nat_gateways.remove(0).allocation_id;
-    tag(&world, address.as_str(), "vpcward:id", "01ARZ3NDEKTSV4RRFFQ69G5FAV");
+    world.tag(address.as_str(), "vpcward:id", "01ARZ3NDEKTSV4RRFFQ69G5FAV");
     let words = [address.as_str(), "01ARZ3NDEKTSV4RRFFQ69G5FAV"];
     assert_fails(world.up(json!({"name": "blue"})).await, ErrorKind::Blocked, &words);
     assert_fails(world.down("blue").await, ErrorKind::Blocked, &words);
@@ -115,7 +115,7 @@ async fn whatever_else_is_in_the_way_is_named_and_kept() {
         let world = World::default();
         let vpc = world.up(json!({"name": "blue", "zones": 1})).await.unwrap().vpc_id;
         let theirs = world.create(action, &[&[("VpcId", vpc.as_str())], extra].concat());
-        tag(&world, &theirs, "kubernetes.io/cluster/blue", "owned");
+        world.tag(&theirs, "kubernetes.io/cluster/blue", "owned");
         assert_fails(world.down("blue").await, ErrorKind::Blocked, &[&theirs]);
         assert_eq!(world.sim.inventory().len(), 2, "{action}");
     }

@@ -22,6 +22,14 @@ async fn a_run_that_runs_out_of_addresses_leaves_nothing_that_bills() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_address_that_no_gateway_was_offered_is_not_worth_retaining() {
+    let world = World::with(|settings| settings.quotas.addresses = 2);
+    let spec = json!({"name": "blue", "teardown": {"addresses": "retain"}});
+    assert_fails(world.up(spec).await, ErrorKind::Failed, &["AddressLimitExceeded"]);
+    assert_eq!((world.calls("ReleaseAddress").len(), world.all(Kind::Address)), (2, vec![]));
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_address_whose_reply_was_lost_is_given_back_too() {
     let world = World::with(|settings| settings.quotas.addresses = 2);
     world.sim.inject(Fault::on("AllocateAddress").effect(Effect::Hide(Duration::from_mins(4))));

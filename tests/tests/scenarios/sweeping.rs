@@ -9,7 +9,7 @@ use vpcward_sim::{Effect, Fault, Kind};
 use vpcward_tests::{World, events::envelope};
 
 use crate::{
-    FILE_SYSTEM, assert_fails, instance, minutes, refusal, tag,
+    FILE_SYSTEM, assert_fails, instance, minutes, refusal,
     triggers::{following, start, stop},
 };
 
@@ -110,8 +110,8 @@ async fn drift_that_no_event_told_of_is_found_and_a_dry_run_changes_nothing() {
         "CreateNetworkInterface",
         &[("SubnetId", network.private_subnet_ids[0].as_str()), ("Description", "aws-K8S-i-1")],
     );
-    tag(&world, &leak, "node.k8s.amazonaws.com/instance_id", "i-1");
-    tag(&world, &leak, "node.k8s.amazonaws.com/createdAt", &world.now().to_string());
+    world.tag(&leak, "node.k8s.amazonaws.com/instance_id", "i-1");
+    world.tag(&leak, "node.k8s.amazonaws.com/createdAt", &world.now().to_string());
     minutes(70).await;
 
     let (before, writes) = (world.state("blue").await, world.writes().len());
@@ -175,8 +175,8 @@ async fn orphans_are_reported_and_never_touched() {
         .await
         .unwrap();
     let copy = world.create("AllocateAddress", &[]);
-    tag(&world, &copy, "vpcward:id", gone.network_id.as_str());
-    tag(&world, &copy, "vpcward:ledger", &ledger);
+    world.tag(&copy, "vpcward:id", gone.network_id.as_str());
+    world.tag(&copy, "vpcward:ledger", &ledger);
     minutes(10).await;
 
     let writes = world.writes().len();

@@ -12,7 +12,7 @@ use vpcward_tests::{
     events::{create_cluster, delete_cluster, envelope, record},
 };
 
-use crate::{assert_fails, instance, minutes, tag};
+use crate::{assert_fails, instance, minutes};
 
 pub(crate) fn following() -> Value {
     json!({"name": "blue", "zones": 2, "nat": "single", "teardown": {"withCluster": true}})
@@ -199,12 +199,12 @@ async fn a_terminated_instance_takes_the_interfaces_of_its_id_and_no_others() {
     let subnet = world.up(spec).await.unwrap().private_subnet_ids.remove(0);
     let nodes = [instance(&world, &subnet), instance(&world, &subnet)];
     let leaks = nodes.each_ref().map(|node| {
-        tag(&world, node, "Name", "node");
+        world.tag(node, "Name", "node");
         let id = world.create(
             "CreateNetworkInterface",
             &[("SubnetId", subnet.as_str()), ("Description", &format!("aws-K8S-{node}"))],
         );
-        tag(&world, &id, "node.k8s.amazonaws.com/instance_id", node);
+        world.tag(&id, "node.k8s.amazonaws.com/instance_id", node);
         id
     });
     world.act("TerminateInstances", &[("InstanceId.1", &nodes[0])]);
