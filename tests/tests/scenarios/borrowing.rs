@@ -118,7 +118,7 @@ async fn in_a_borrowed_vpc_leftovers_go_only_from_our_subnets_and_only_after_the
             "CreateNetworkInterface",
             &[("SubnetId", subnet), ("Description", "aws-K8S-i-1")],
         );
-        crate::world.tag(&id, "node.k8s.amazonaws.com/instance_id", "i-1");
+        world.tag(&id, "node.k8s.amazonaws.com/instance_id", "i-1");
         id
     };
     let (ours, theirs) = (leak(outputs.private_subnet_ids[0].as_str()), leak(PRIVATE[0]));
