@@ -133,6 +133,7 @@ impl Filling<'_> {
         // A known twin will do as well as anything, if the slot's own resource has gone.
         candidates.retain(|attempt| {
             blueprint.accepts(&attempt.blueprint)
+                && !attempt.is_given_away
                 && !matches!(attempt.state, AttemptState::Gone { .. })
         });
         if candidates.is_empty() {

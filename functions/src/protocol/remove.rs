@@ -139,8 +139,13 @@ impl Run<'_> {
                 return Err(Halt::Back(id.to_string()));
             }
             self.refuse_rival(resource)?;
-            self.refuse_held(kind, resource)?;
+            if !attempt.is_given_away {
+                self.refuse_held(kind, resource)?;
+            }
             if self.state.retains(&record.slot, id) {
+                // If this run dies once the tags are off, the next must not take the address back.
+                record.give_away(&attempt.id);
+                self.lease.put_slot(record).await?;
                 return self.hand_over(record, resource, RETAINED).await;
             }
             // If this run dies now, the next `up` must not trust a read that shows it whole.

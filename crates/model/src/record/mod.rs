@@ -223,11 +223,14 @@ impl State {
         slot.kind() == Kind::Address && (is_cited || is_recovered)
     }
 
-    /// Whether this is an address that the spec has us hand over instead of releasing it.
+    /// Whether this is an address to hand over instead of releasing it: the spec says so, or an
+    /// earlier run has begun to.
     pub fn retains(&self, slot: &Slot, id: &ResourceId) -> bool {
-        self.network.spec.teardown.addresses == AddressPolicy::Retain
-            && self.resource(slot) == Some(id)
-            && self.has_published(slot, id)
+        let mut attempts = self.slots.get(slot).into_iter().flat_map(|record| &record.attempts);
+        attempts.any(|attempt| attempt.is_given_away && attempt.resource() == Some(id))
+            || (self.network.spec.teardown.addresses == AddressPolicy::Retain
+                && self.resource(slot) == Some(id)
+                && self.has_published(slot, id))
     }
 
     /// What a planned route leads to.

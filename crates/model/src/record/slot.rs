@@ -48,6 +48,10 @@ pub struct Attempt {
     /// When we last set about deleting its resource. This too is stored before the call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doomed_at: Option<Timestamp>,
+    /// Whether we have set about handing its resource over. That is stored before our tags come
+    /// off, and is never undone: anybody may be using the resource since.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_given_away: bool,
     /// Set on an intent that has no call of its own. It stands for the spare calls of this other
     /// attempt, which was sent more than once: one that lands after the resource has gone may build.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -94,7 +98,16 @@ impl Attempt {
     pub fn open(fence: Fence, blueprint: Blueprint, now: Timestamp) -> Self {
         let (id, state) = (AttemptId::generate(), AttemptState::Open);
         let send_by = now + SEND_WINDOW;
-        Self { id, fence, blueprint, send_by, doomed_at: None, echoes: None, state }
+        Self {
+            id,
+            fence,
+            blueprint,
+            send_by,
+            doomed_at: None,
+            is_given_away: false,
+            echoes: None,
+            state,
+        }
     }
 
     /// Whether its result is still unknown.
@@ -272,6 +285,14 @@ impl SlotRecord {
     pub fn doom(&mut self, id: &AttemptId, now: Timestamp) {
         if let Some(attempt) = self.attempts.iter_mut().find(|attempt| attempt.id == *id) {
             attempt.doomed_at = Some(now);
+        }
+    }
+
+    /// Records that an attempt's resource is about to be handed over. It no longer fills the slot.
+    pub fn give_away(&mut self, id: &AttemptId) {
+        self.current.take_if(|current| current == id);
+        if let Some(attempt) = self.attempts.iter_mut().find(|attempt| attempt.id == *id) {
+            attempt.is_given_away = true;
         }
     }
 
