@@ -152,7 +152,7 @@ Mappings:
                  elasticfilesystem:DescribeMountTargetSecurityGroups]
       OnOurs: [ec2:DeleteVpcEndpoints, ec2:DeleteNatGateway, ec2:ReleaseAddress, ec2:DeleteSecurityGroup,
                ec2:DeleteSubnet, ec2:DeleteRouteTable, ec2:DeleteEgressOnlyInternetGateway, ec2:DetachInternetGateway,
-               ec2:DeleteInternetGateway, ec2:DeleteVpc, ec2:DeleteTags]
+               ec2:DeleteInternetGateway, ec2:DeleteVpc]
       Implied: [ec2:DescribeNetworkInterfaceAttribute]
     ReleaseUnusedAddresses:
       Anywhere: [ec2:DescribeAddresses]
@@ -168,7 +168,7 @@ Mappings:
       OnOurs: [ec2:DeleteNatGateway]
     ReleaseAddress:
       Anywhere: [ec2:DescribeAddresses]
-      OnOurs: [ec2:ReleaseAddress, ec2:DeleteTags]
+      OnOurs: [ec2:ReleaseAddress]
     DeleteLoadBalancers:
       Anywhere: [elasticloadbalancing:DeleteLoadBalancer, elasticloadbalancing:DeleteTargetGroup]
     DeleteEndpoints:
@@ -346,6 +346,19 @@ Resources:
                 Resource: !Sub
                   - arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:${Type}/*
                   - Type: !FindInMap [Steps, !Ref Step, Makes]
+
+  # No condition on vpcward:id: the call takes that tag off, and is sent again if its reply is lost.
+  HandOverAddresses:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: HandOver
+      Roles: [!Ref PruneRole, !Ref ReleaseAddressRole, !Ref ReleaseUnusedAddressesRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ec2:DeleteTags
+            Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*
 
   DeleteGuardDutysEndpoint:
     Type: AWS::IAM::Policy

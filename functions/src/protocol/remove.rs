@@ -1,5 +1,7 @@
 //! Removing what we created. Only an id that the ledger holds is ever passed to a delete call.
 
+use std::collections::BTreeSet;
+
 use futures::future::try_join_all;
 use vpcward_cloud::Query;
 use vpcward_model::{
@@ -128,7 +130,8 @@ impl Run<'_> {
             if seen.is_none() && !attempt.absence_is_proof(self.now()) {
                 return Err(Halt::wait(format!("{id} is not listed, but is too new to be sure")));
             }
-            let end = End::Removed(self.state.run.fence);
+            let end = if attempt.is_given_away { End::Retained } else { End::Removed };
+            let end = end(self.state.run.fence);
             record.set(&attempt.id, AttemptState::Gone { resource: id.clone(), end });
             return Ok(self.lease.put_slot(record).await?);
         };
@@ -181,8 +184,10 @@ impl Run<'_> {
         };
         let fence = self.state.run.fence;
         self.note(&Entry::retained(resource, why, fence)).await?;
-        let keys = record.tag_keys.iter().filter(|key| key.starts_with(tags::PREFIX));
-        self.cloud.untag(&resource.id, &keys.collect::<Vec<_>>()).await?;
+        // The slot's keys may be a successor's by now, and the read may lag, so neither will do alone.
+        let keys = record.tag_keys.iter().chain(resource.tags.keys());
+        let keys: BTreeSet<&String> = keys.filter(|key| key.starts_with(tags::PREFIX)).collect();
+        self.cloud.untag(&resource.id, &Vec::from_iter(keys)).await?;
         let end = End::Retained(fence);
         record.set(&attempt, AttemptState::Gone { resource: resource.id.clone(), end });
         Ok(self.lease.put_slot(record).await?)

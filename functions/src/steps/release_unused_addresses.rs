@@ -1,5 +1,6 @@
 //! After a failed `up`, gives back the addresses that no NAT gateway was ever asked to use. They
 //! would bill and hold quota for nothing. One that a gateway has had stays: a partner may know it.
+//! A handover that an earlier run began is finished here too, so that the next `up` can borrow it.
 
 use vpcward_model::{Kind, record::SlotRecord};
 
@@ -13,7 +14,8 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let records = run.collect_twins(run.records(Kind::Address)).await?;
     let all: Vec<&SlotRecord> = records.iter().collect();
     let removal = run.remove(&all, Until::Gone, |record, attempt| {
-        attempt.resource().is_some_and(|id| !run.state.has_published(&record.slot, id))
+        attempt.is_given_away
+            || attempt.resource().is_some_and(|id| !run.state.has_published(&record.slot, id))
     });
     let message = removal.await?;
 

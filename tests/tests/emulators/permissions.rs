@@ -1,5 +1,5 @@
 //! The roles against the calls that the steps make. ministack enforces a role on its own services,
-//! but EC2 is the simulator's, which knows no IAM. Only actions are compared, not conditions.
+//! but EC2 is the simulator's, which knows no IAM. Conditions are not evaluated.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -60,6 +60,15 @@ fn the_target_role_allows_all_that_the_steps_roles_do_and_what_plan_reads() {
     let mut allowed = actions_named_in(&source("infra/target-role.yaml"));
     allowed.retain(|action| !is_the_stacks_own(action) && !action.starts_with("aws:"));
     assert_eq!(allowed.symmetric_difference(&expected).collect::<Vec<_>>(), [] as [&String; 0]);
+}
+
+/// A step is retried, and by then its first call may have taken the tag off.
+#[test]
+fn no_step_needs_our_tag_to_take_tags_off() {
+    let conditional = Vec::from_iter(grants().into_iter().filter(|grant| grant.needs_our_tag));
+    assert!(conditional.iter().any(|grant| grant.action == "ec2:ReleaseAddress"));
+    let stuck = conditional.iter().filter(|grant| grant.action == "ec2:DeleteTags");
+    assert_eq!(Vec::from_iter(stuck.map(|grant| &grant.step)), [] as [&String; 0]);
 }
 
 /// A managed policy is a set of listings that one function of the code makes together, so it is held
@@ -172,6 +181,7 @@ struct Grant {
     /// The managed policy that it comes by, if it is not the role's own.
     policy: Option<String>,
     is_implied: bool,
+    needs_our_tag: bool,
 }
 
 fn grants() -> Vec<Grant> {
@@ -198,6 +208,7 @@ fn grants() -> Vec<Grant> {
                     action: action.as_str().unwrap().to_owned(),
                     policy: policy.map(str::to_owned),
                     is_implied: statement["Sid"] == "Implied",
+                    needs_our_tag: statement["Condition"].to_string().contains("aws:ResourceTag/"),
                 }));
             }
         }

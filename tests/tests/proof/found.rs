@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use vpcward_functions::Proposal;
-use vpcward_model::{ErrorKind, ResourceId, blocker::check_removals, resource::Detail, spec::Spec};
+use vpcward_model::{ErrorKind, blocker::check_removals, resource::Detail, spec::Spec};
 use vpcward_sim::{Effect, Egress, Fault, Item, Kind, Staging};
 use vpcward_tests::World;
 
@@ -222,44 +222,6 @@ async fn a_recovered_address_is_retained_though_its_gateway_had_gone() {
     world.down("blue").await.unwrap();
     let left = Vec::from_iter(world.sim.inventory().into_iter().map(|item| item.id));
     assert_eq!(left, [outputs.nat_gateways[0].allocation_id.as_str()]);
-}
-
-/// A world in which `down` died as it took our tags off this address, and the spec that it was of.
-async fn half_handed_over() -> (World, Value, ResourceId) {
-    let world = World::default();
-    let spec = json!({"name": "blue", "zones": 1, "teardown": {"addresses": "retain"}});
-    let address = world.up(spec.clone()).await.unwrap().nat_gateways.remove(0).allocation_id;
-    world.kill(world.down("blue"), || !world.calls("DeleteTags").is_empty()).await;
-    minutes(10).await;
-    (world, spec, address)
-}
-
-#[tokio::test(start_paused = true)]
-async fn an_address_whose_handover_was_cut_short_is_not_taken_back() {
-    let (world, spec, address) = half_handed_over().await;
-    assert_ne!(world.up(spec).await.unwrap().nat_gateways[0].allocation_id, address);
-    assert_eq!(Vec::from_iter(world.item(&address).tags.into_keys()), ["Name"]);
-}
-
-#[tokio::test(start_paused = true)]
-async fn down_does_not_wait_for_the_heir_of_an_address_whose_handover_was_cut_short() {
-    let (world, _, address) = half_handed_over().await;
-    let heir = world.up(json!({"name": "red", "zones": 1, "addresses": [address]})).await.unwrap();
-    let receipt = world.down("blue").await.unwrap();
-    assert_eq!(Vec::from_iter(receipt.kept.into_iter().map(|line| line.id)), [address]);
-    world.assert_works(&heir);
-}
-
-#[tokio::test(start_paused = true)]
-async fn an_up_finishes_a_handover_that_was_denied_whatever_its_own_spec_says() {
-    let world = World::default();
-    let spec = json!({"name": "blue", "zones": 1, "teardown": {"addresses": "retain"}});
-    let address = world.up(spec).await.unwrap().nat_gateways.remove(0).allocation_id;
-    let denied = Effect::Refuse { status: 403, code: "UnauthorizedOperation".into() };
-    world.sim.inject(Fault::on("DeleteTags").effect(denied));
-    assert_eq!(world.down("blue").await.unwrap_err().kind, ErrorKind::Failed);
-    assert_ne!(world.up(small()).await.unwrap().nat_gateways[0].allocation_id, address);
-    assert_eq!(Vec::from_iter(world.item(&address).tags.into_keys()), ["Name"]);
 }
 
 #[tokio::test(start_paused = true)]

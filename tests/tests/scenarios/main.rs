@@ -11,6 +11,7 @@ mod drift;
 mod endpoints;
 mod fleet;
 mod groups;
+mod handovers;
 mod leftovers;
 mod lost_creates;
 mod mount_targets;
