@@ -3,13 +3,13 @@
 use async_trait::async_trait;
 use aws_config::SdkConfig;
 use aws_sdk_eventbridge::types::PutEventsRequestEntry;
-use aws_sdk_sfn::operation::start_execution::StartExecutionError;
+use aws_sdk_sfn::types::ExecutionStatus::{PendingRedrive, Running};
 use jiff::Timestamp;
 use serde_json::json;
 use vpcward_cloud::CloudError;
-use vpcward_model::{Error, record::Run, rules::event::Event};
+use vpcward_model::{Error, record::Run, rules::event::Event, timing::CONSISTENCY};
 
-use crate::{Engine, Metric, Order, Request, executions::Executions};
+use crate::{Engine, Metric, Order, Request};
 
 /// A deployed stack.
 #[derive(Clone, Debug)]
@@ -44,9 +44,7 @@ impl Deployed {
         match call.name(&order.name).input(input.to_string()).send().await {
             Ok(reply) => tracing::info!(run = reply.execution_arn(), "started `{machine}`"),
             Err(error)
-                if error
-                    .as_service_error()
-                    .is_some_and(StartExecutionError::is_execution_already_exists) => {}
+                if error.as_service_error().is_some_and(|it| it.is_execution_already_exists()) => {}
             Err(error) => return Err(CloudError::new("states:StartExecution", &error).into()),
         }
         Ok(())
@@ -76,7 +74,17 @@ impl Deployed {
 #[async_trait]
 impl Engine for Deployed {
     async fn is_running(&self, run: &Run) -> Result<bool, Error> {
-        Executions::new(&self.config).is_running(run).await
+        let call = aws_sdk_sfn::Client::new(&self.config).describe_execution();
+        match call.execution_arn(run.id.as_str()).send().await {
+            Ok(execution) => Ok(matches!(execution.status, Running | PendingRedrive)),
+            // Either too new to be seen, or so old that its history has expired.
+            Err(error)
+                if error.as_service_error().is_some_and(|it| it.is_execution_does_not_exist()) =>
+            {
+                Ok(Timestamp::now() < run.accepted_at + CONSISTENCY)
+            }
+            Err(error) => Err(CloudError::new("states:DescribeExecution", &error).into()),
+        }
     }
 
     async fn publish(&self, event: &Event) {

@@ -7,7 +7,6 @@
 mod catch_up;
 mod context;
 mod deployed;
-mod executions;
 mod flow;
 mod loans;
 mod metric;
@@ -35,3 +34,9 @@ pub use planning::Proposal;
 pub use steps::Step;
 pub use sweep::{Note, Orphan, Sweep, Swept};
 pub use trigger::{Order, Request, Trigger};
+
+use self::{
+    flow::{Flow, Halt},
+    protocol::Until,
+    run::Run,
+};

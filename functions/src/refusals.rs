@@ -1,16 +1,13 @@
 //! A `down` that never gets a lease: it names no network, or is turned away.
 
 use vpcward_model::{
-    Error, ErrorKind, Name, NetworkId, ResourceId, record::Refusal, rules::receipt::Receipt,
+    Error, ErrorKind, Kind, Name, NetworkId, ResourceId, record::Refusal, rules::receipt::Receipt,
 };
 
 use crate::Context;
 
-/// The prefixes of resource ids that a user may paste in place of a network's name.
-const ID_PREFIXES: [&str; 19] = [
-    "vpc", "subnet", "rtb", "igw", "eigw", "nat", "eipalloc", "sg", "sgr", "vpce", "fs", "fsmt",
-    "i", "eni", "acl", "pl", "tgw", "pcx", "vgw",
-];
+/// The prefixes of other ids that a user may paste in place of a name, beside those of what we tag.
+const ID_PREFIXES: [&str; 9] = ["fs", "fsmt", "i", "eni", "acl", "pl", "tgw", "pcx", "vgw"];
 
 impl Context {
     /// The receipt for a name that has no network in the ledger, once AWS shows none either.
@@ -29,9 +26,10 @@ impl Context {
             hex.len() >= if hex.starts_with('0') { 4 } else { 8 }
                 && hex.bytes().all(|b| b.is_ascii_hexdigit())
         };
+        let mut prefixes = Kind::tagged().map(|(_, prefix)| prefix).chain(ID_PREFIXES);
         let is_resource = text
             .split_once('-')
-            .is_some_and(|(prefix, hex)| ID_PREFIXES.contains(&prefix) && is_hex(hex));
+            .is_some_and(|(own, hex)| prefixes.any(|it| it == own) && is_hex(hex));
         let (resource, mut networks) =
             (ResourceId::from(text.as_str()), Vec::from_iter(id.parse::<NetworkId>().ok()));
         if !is_resource && networks.is_empty() {

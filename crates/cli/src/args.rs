@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{
-    Parser, Subcommand,
+    CommandFactory, Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use clap_complete::Shell;
@@ -54,13 +54,11 @@ pub(crate) struct Options {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Show what `up` would add, change, remove and borrow, and the monthly cost. Read-only
-    #[command(after_help = examples::PLAN)]
     Plan {
         #[command(flatten)]
         file: File,
     },
     /// Create, update or repair a network
-    #[command(after_help = examples::UP)]
     Up {
         #[command(flatten)]
         file: File,
@@ -75,7 +73,6 @@ pub(crate) enum Command {
         wait_for: Goal,
     },
     /// Tear down a network, including the resources that its deleted cluster left behind
-    #[command(after_help = examples::DOWN)]
     Down {
         /// The network's name
         name: Name,
@@ -93,7 +90,6 @@ pub(crate) enum Command {
         no_wait: bool,
     },
     /// Wait for a network's current or last run, and exit with its result and exit code
-    #[command(after_help = examples::WAIT)]
     Wait {
         /// The network's name
         name: Name,
@@ -101,13 +97,11 @@ pub(crate) enum Command {
         run: Option<String>,
     },
     /// Report how a network differs from its spec, and exit with code 3 if it does. Read-only
-    #[command(after_help = examples::CHECK)]
     Check {
         /// The network's name
         name: Name,
     },
     /// Postpone a network's expiry, or suspend its automatic teardown
-    #[command(after_help = examples::EXTEND)]
     Extend {
         /// The network's name
         name: Name,
@@ -115,27 +109,23 @@ pub(crate) enum Command {
         reprieve: Reprieve,
     },
     /// Handle expiry, missed events, drift, abandoned runs and late duplicates, and report orphans
-    #[command(after_help = examples::SWEEP)]
     Sweep {
         /// Show what is due, and change nothing
         #[arg(long)]
         dry_run: bool,
     },
     /// Show a network's state, its last run and its resources
-    #[command(after_help = examples::STATUS)]
     Status {
         /// The network's name
         name: Name,
     },
     /// List the networks in the ledger
-    #[command(after_help = examples::LIST)]
     List {
         /// Include networks that have been deleted or released
         #[arg(long)]
         all: bool,
     },
     /// List a network's runs, and show one of them as a timeline per zone
-    #[command(after_help = examples::HISTORY)]
     History {
         /// The network's name
         name: Name,
@@ -143,7 +133,6 @@ pub(crate) enum Command {
         run: Option<String>,
     },
     /// Print the ids of a ready network
-    #[command(after_help = examples::OUTPUTS)]
     Outputs {
         /// The network's name
         name: Name,
@@ -155,7 +144,6 @@ pub(crate) enum Command {
         file: Option<PathBuf>,
     },
     /// Show what prevents a VPC from being deleted. Works on any VPC, is read-only, and needs no stack
-    #[command(after_help = examples::EXPLAIN)]
     Explain {
         /// The VPC's id
         #[arg(value_name = "VPC_ID", value_parser = vpc_id)]
@@ -165,13 +153,11 @@ pub(crate) enum Command {
         script: bool,
     },
     /// Convert an eksctl config or CAPA manifests to a spec, and print it. Needs no AWS access
-    #[command(after_help = examples::CONVERT)]
     Convert {
         #[command(flatten)]
         file: File,
     },
     /// Rebuild a network's lost ledger records from its tags
-    #[command(after_help = examples::RECOVER)]
     Recover {
         /// The value of the vpcward:id tag
         network_id: NetworkId,
@@ -180,7 +166,6 @@ pub(crate) enum Command {
         account: Option<Account>,
     },
     /// Stop managing a network without deleting it
-    #[command(after_help = examples::RELEASE)]
     Release {
         /// The network's name
         name: Name,
@@ -192,16 +177,14 @@ pub(crate) enum Command {
         yes: bool,
     },
     /// Print the JSON Schema of a spec, for editors
-    #[command(after_help = examples::SCHEMA)]
     Schema,
     /// Print a shell completion script
-    #[command(after_help = examples::COMPLETIONS)]
     Completions {
         /// The shell
         shell: Shell,
     },
     /// Manage the AWS simulator that --sandbox uses
-    #[command(subcommand, after_help = examples::SANDBOX)]
+    #[command(subcommand)]
     Sandbox(SandboxCommand),
 }
 
@@ -235,7 +218,6 @@ pub(crate) struct File {
 #[derive(Debug, Subcommand)]
 pub(crate) enum SandboxCommand {
     /// Serve the sandbox on 127.0.0.1, for the AWS CLI and other clients
-    #[command(after_help = examples::SERVE)]
     Serve {
         /// The port to listen on; 0 picks a free one
         #[arg(long, default_value_t = SANDBOX_PORT)]
@@ -245,10 +227,9 @@ pub(crate) enum SandboxCommand {
         speed: u32,
     },
     /// Add the resources that the examples borrow: a VPC, subnets, Elastic IPs, a file system and more
-    #[command(alias = "furnish", after_help = examples::SEED)]
+    #[command(alias = "furnish")]
     Seed,
     /// Start a simulated Kubernetes cluster in a network, with nodes, pods and load balancers
-    #[command(after_help = examples::START_CLUSTER)]
     StartCluster {
         /// The network's name
         name: Name,
@@ -257,7 +238,6 @@ pub(crate) enum SandboxCommand {
         with: Vec<Extra>,
     },
     /// Delete the simulated cluster, leaving behind the resources that its controllers created
-    #[command(after_help = examples::KILL_CLUSTER)]
     KillCluster {
         /// The network's name
         name: Name,
@@ -279,6 +259,11 @@ pub(crate) enum Extra {
 }
 
 impl Args {
+    /// The grammar of the command line, with its help.
+    pub(crate) fn grammar() -> clap::Command {
+        examples::add(Self::command())
+    }
+
     pub(crate) fn runs_on_virtual_time(&self) -> bool {
         match self.command {
             // These commands interact with other processes, so they need the real clock.

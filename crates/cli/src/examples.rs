@@ -1,5 +1,99 @@
 //! The examples at the end of each command's help.
 
+use clap::Command;
+
+/// A paragraph for each command, under its name.
+const EXAMPLES: &str = "\
+plan:
+  vpcward plan -f network.yaml             What would change, and what it costs
+  vpcward plan -f cluster.yaml --sandbox   The same for an eksctl file, without an AWS account
+
+up:
+  vpcward up -f network.yaml --sandbox   Try a spec on the simulator
+  vpcward up -f network.yaml --local     Build it on AWS from this process
+  vpcward up -f network.yaml             Build it through the deployed stack
+  vpcward up -f network.yaml --no-wait   Start the run and return
+  vpcward up -f network.yaml --wait-for subnets
+
+down:
+  vpcward down blue --dry-run         See what would be deleted
+  vpcward down blue                   Preview, confirm, and tear down
+  vpcward down blue --yes --no-wait   Start the teardown and return
+
+wait:
+  vpcward up -f blue.yaml --no-wait   Start a run
+  vpcward wait blue                   Wait for it later, from any machine
+
+extend:
+  vpcward extend blue --by 4h   Expire four hours later
+  vpcward extend blue --hold    Keep it until --resume
+
+sweep:
+  vpcward sweep --dry-run   See what is due
+  vpcward sweep --local     Sweep a local ledger, which has no schedule
+
+check:
+  vpcward check blue          Exit code 3 means drift
+  vpcward check blue --json   The findings, for a script
+
+status:
+  vpcward status blue          As text
+  vpcward status blue --json   As JSON, for a script
+
+list:
+  vpcward list                   The networks of the deployed stack
+  vpcward list --all --sandbox   The sandbox's networks, including deleted ones
+
+history:
+  vpcward history blue     Every run, and the last one's timeline
+  vpcward history blue 2   The timeline of run 2
+
+outputs:
+  vpcward outputs blue --format env                      For a shell to eval
+  vpcward outputs blue --format tfvars                   For Terraform
+  vpcward outputs blue --format eksctl -f cluster.yaml   Your file, with the ids filled in
+
+explain:
+  vpcward explain vpc-0123456789abcdef0            What is in the VPC, and who owns it
+  vpcward explain vpc-0123456789abcdef0 --script   Commands that delete it and its contents
+
+convert:
+  vpcward convert -f cluster.yaml   The spec for an eksctl or CAPA file
+  vpcward convert -f - --json       Convert standard input to JSON for the up state machine
+
+recover:
+  vpcward recover 01JB8ZQ4T7V2N6W3X5Y9C0DKMR --region eu-west-1
+
+release:
+  vpcward release blue               Stop managing it, and remove the vpcward: tags
+  vpcward release blue --keep-tags   Keep the tags, so that another ledger can recover it
+
+schema:
+  vpcward schema > spec.schema.json
+
+completions:
+  vpcward completions bash > ~/.local/share/bash-completion/completions/vpcward
+  vpcward completions zsh > ~/.zfunc/_vpcward
+  vpcward completions fish > ~/.config/fish/completions/vpcward.fish
+
+sandbox:
+  vpcward sandbox seed                 Add the resources that the examples borrow
+  vpcward sandbox start-cluster blue   Start a simulated cluster in the network
+  vpcward sandbox kill-cluster blue    Delete the cluster, leaving leftovers for `down`
+  vpcward sandbox serve --speed 60     Let other tools reach the sandbox
+
+serve:
+  vpcward sandbox serve --port 0 --speed 60   Use a free port, and run 60 times as fast
+
+seed:
+  vpcward sandbox seed --region eu-west-1
+
+start-cluster:
+  vpcward sandbox start-cluster blue --with lambda,database
+
+kill-cluster:
+  vpcward sandbox kill-cluster blue";
+
 pub(crate) const VPCWARD: &str = "\
 Examples:
   vpcward up -f network.yaml --sandbox    Try a spec on the simulator
@@ -12,114 +106,11 @@ The smallest spec is one line, `name: blue`.
 
 Exit codes: 0 done, 1 failed, 2 bad input, 3 drift found, 4 blocked, 5 superseded or still running.";
 
-pub(crate) const PLAN: &str = "\
-Examples:
-  vpcward plan -f network.yaml             What would change, and what it costs
-  vpcward plan -f cluster.yaml --sandbox   The same for an eksctl file, without an AWS account";
-
-pub(crate) const UP: &str = "\
-Examples:
-  vpcward up -f network.yaml --sandbox   Try a spec on the simulator
-  vpcward up -f network.yaml --local     Build it on AWS from this process
-  vpcward up -f network.yaml             Build it through the deployed stack
-  vpcward up -f network.yaml --no-wait   Start the run and return
-  vpcward up -f network.yaml --wait-for subnets";
-
-pub(crate) const DOWN: &str = "\
-Examples:
-  vpcward down blue --dry-run         See what would be deleted
-  vpcward down blue                   Preview, confirm, and tear down
-  vpcward down blue --yes --no-wait   Start the teardown and return";
-
-pub(crate) const WAIT: &str = "\
-Examples:
-  vpcward up -f blue.yaml --no-wait   Start a run
-  vpcward wait blue                   Wait for it later, from any machine";
-
-pub(crate) const EXTEND: &str = "\
-Examples:
-  vpcward extend blue --by 4h   Expire four hours later
-  vpcward extend blue --hold    Keep it until --resume";
-
-pub(crate) const SWEEP: &str = "\
-Examples:
-  vpcward sweep --dry-run   See what is due
-  vpcward sweep --local     Sweep a local ledger, which has no schedule";
-
-pub(crate) const CHECK: &str = "\
-Examples:
-  vpcward check blue          Exit code 3 means drift
-  vpcward check blue --json   The findings, for a script";
-
-pub(crate) const STATUS: &str = "\
-Examples:
-  vpcward status blue          As text
-  vpcward status blue --json   As JSON, for a script";
-
-pub(crate) const LIST: &str = "\
-Examples:
-  vpcward list                   The networks of the deployed stack
-  vpcward list --all --sandbox   The sandbox's networks, including deleted ones";
-
-pub(crate) const HISTORY: &str = "\
-Examples:
-  vpcward history blue     Every run, and the last one's timeline
-  vpcward history blue 2   The timeline of run 2";
-
-pub(crate) const OUTPUTS: &str = "\
-Examples:
-  vpcward outputs blue --format env                      For a shell to eval
-  vpcward outputs blue --format tfvars                   For Terraform
-  vpcward outputs blue --format eksctl -f cluster.yaml   Your file, with the ids filled in";
-
-pub(crate) const EXPLAIN: &str = "\
-Examples:
-  vpcward explain vpc-0123456789abcdef0            What is in the VPC, and who owns it
-  vpcward explain vpc-0123456789abcdef0 --script   Commands that delete it and its contents";
-
-pub(crate) const CONVERT: &str = "\
-Examples:
-  vpcward convert -f cluster.yaml   The spec for an eksctl or CAPA file
-  vpcward convert -f - --json       Convert standard input to JSON for the up state machine";
-
-pub(crate) const RECOVER: &str = "\
-Examples:
-  vpcward recover 01JB8ZQ4T7V2N6W3X5Y9C0DKMR --region eu-west-1";
-
-pub(crate) const RELEASE: &str = "\
-Examples:
-  vpcward release blue               Stop managing it, and remove the vpcward: tags
-  vpcward release blue --keep-tags   Keep the tags, so that another ledger can recover it";
-
-pub(crate) const SCHEMA: &str = "\
-Examples:
-  vpcward schema > spec.schema.json";
-
-pub(crate) const COMPLETIONS: &str = "\
-Examples:
-  vpcward completions bash > ~/.local/share/bash-completion/completions/vpcward
-  vpcward completions zsh > ~/.zfunc/_vpcward
-  vpcward completions fish > ~/.config/fish/completions/vpcward.fish";
-
-pub(crate) const SANDBOX: &str = "\
-Examples:
-  vpcward sandbox seed                 Add the resources that the examples borrow
-  vpcward sandbox start-cluster blue   Start a simulated cluster in the network
-  vpcward sandbox kill-cluster blue    Delete the cluster, leaving leftovers for `down`
-  vpcward sandbox serve --speed 60     Let other tools reach the sandbox";
-
-pub(crate) const SERVE: &str = "\
-Examples:
-  vpcward sandbox serve --port 0 --speed 60   Use a free port, and run 60 times as fast";
-
-pub(crate) const SEED: &str = "\
-Examples:
-  vpcward sandbox seed --region eu-west-1";
-
-pub(crate) const START_CLUSTER: &str = "\
-Examples:
-  vpcward sandbox start-cluster blue --with lambda,database";
-
-pub(crate) const KILL_CLUSTER: &str = "\
-Examples:
-  vpcward sandbox kill-cluster blue";
+/// Gives every command below this one its examples.
+pub(crate) fn add(command: Command) -> Command {
+    command.mut_subcommands(|command| {
+        let heading = format!("{}:", command.get_name());
+        let lines = EXAMPLES.split("\n\n").find_map(|text| text.strip_prefix(&heading));
+        add(command.after_help(lines.map(|lines| format!("Examples:{lines}")).unwrap_or_default()))
+    })
+}

@@ -13,14 +13,15 @@ mod render;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use tracing_subscriber::EnvFilter;
 use vpcward_model::Error;
 
 use crate::{args::Args, console::Console};
 
 fn main() -> ExitCode {
-    let args = Args::parse();
+    let args =
+        Args::from_arg_matches(&Args::grammar().get_matches()).unwrap_or_else(|it| it.exit());
     if let Ok(filter) = EnvFilter::try_from_env("VPCWARD_LOG") {
         tracing_subscriber::fmt()
             .json()

@@ -9,7 +9,7 @@ use aws_credential_types::Credentials;
 use tokio::sync::Mutex;
 use vpcward_model::{Account, Error};
 
-use crate::{Cloud, CloudError, Result, error::During};
+use crate::{Cloud, Reply, Result};
 
 /// Longer than any invocation of a step, so that no session expires during one.
 const MARGIN: Duration = Duration::from_mins(10);
@@ -69,7 +69,6 @@ impl Sessions {
         own: &Cloud,
         account: &Account,
     ) -> Result<Option<Credentials>> {
-        const ACTION: &str = "sts:AssumeRole";
         let Some(open) = self.open.get(account) else { return Ok(None) };
         if own.account().await? == *account {
             return Ok(None);
@@ -80,14 +79,10 @@ impl Sessions {
             return Ok(Some(session.clone()));
         }
         let partition = partition(own.region().as_str());
-        let call = own
-            .sts()
-            .assume_role()
-            .role_arn(format!("arn:{partition}:iam::{account}:role/{}", self.targets.role))
-            .external_id(&self.targets.external_id)
-            .role_session_name("vpcward");
-        let reply = call.send().await.during(ACTION)?;
-        let given = reply.credentials.ok_or(CloudError::incomplete(ACTION))?;
+        let role = format!("arn:{partition}:iam::{account}:role/{}", self.targets.role);
+        let call = own.sts().assume_role().role_arn(role).external_id(&self.targets.external_id);
+        let reply = call.role_session_name("vpcward").send().await;
+        let given = reply.one("sts:AssumeRole", |reply| reply.credentials)?;
         let session = Credentials::new(
             given.access_key_id,
             given.secret_access_key,

@@ -186,39 +186,6 @@ impl From<CloudError> for Error {
     }
 }
 
-/// Names the action that an SDK result came from.
-pub(crate) trait During<T> {
-    fn during(self, action: &'static str) -> Result<T, CloudError>;
-
-    /// For calls whose reply says nothing more than that they worked.
-    fn done(self, action: &'static str) -> Result<(), CloudError>
-    where
-        Self: Sized,
-    {
-        self.during(action).map(drop)
-    }
-
-    /// For reads of something that was listed a moment ago and may have gone since.
-    fn unless_gone(self, action: &'static str) -> Result<Option<T>, CloudError>
-    where
-        Self: Sized,
-    {
-        match self.during(action) {
-            Err(error) if error.class == Class::NotFound => Ok(None),
-            other => other.map(Some),
-        }
-    }
-}
-
-impl<T, E> During<T> for Result<T, SdkError<E, HttpResponse>>
-where
-    E: ProvideErrorMetadata + StdError + 'static,
-{
-    fn during(self, action: &'static str) -> Result<T, CloudError> {
-        self.map_err(|error| CloudError::new(action, &error))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,6 +8,7 @@ mod error;
 mod public_access;
 mod query;
 mod quota;
+mod reply;
 mod resource;
 mod route;
 mod survey;
@@ -28,7 +29,11 @@ pub use query::Query;
 use tokio::sync::OnceCell;
 use vpcward_model::{Account, Error, Region};
 
-use crate::{accounts::Sessions, error::During};
+use crate::{
+    accounts::Sessions,
+    query::{MAX_FILTER_VALUES, filter},
+    reply::{Reply, all_pages, id, ids, read_all, texts},
+};
 
 type Result<T, E = CloudError> = std::result::Result<T, E>;
 
@@ -127,11 +132,9 @@ impl Cloud {
 
     /// The account that the credentials belong to. Asked once per process.
     pub async fn account(&self) -> Result<Account> {
-        const ACTION: &str = "sts:GetCallerIdentity";
         let ask = || async {
-            let identity = self.sts().get_caller_identity().send().await.during(ACTION)?;
-            let account = identity.account().and_then(|account| account.parse().ok());
-            account.ok_or(CloudError::incomplete(ACTION))
+            let identity = self.sts().get_caller_identity().send().await;
+            identity.one("sts:GetCallerIdentity", |identity| identity.account()?.parse().ok())
         };
         self.account.get_or_try_init(ask).await.cloned()
     }

@@ -6,7 +6,7 @@ use aws_sdk_ec2::types::{
 };
 use vpcward_model::{ResourceId, resource::PublicAccess};
 
-use crate::{Cloud, Result, error::During, resource::id};
+use crate::{Cloud, Reply, Result, id};
 
 impl Cloud {
     /// The VPCs and subnets that are excluded, each with what its exclusion lets through.

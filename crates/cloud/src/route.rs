@@ -4,7 +4,7 @@ use aws_sdk_ec2::types::{self as ec2, RouteState};
 use ipnet::IpNet;
 use vpcward_model::{ResourceId, resource::Route, spec::Destination};
 
-use crate::{Cloud, Result, error::During, query::filter, resource::id};
+use crate::{Cloud, Reply, Result, all_pages, filter, id};
 
 /// The three calls on routes have the same members, but no common type.
 macro_rules! to {
@@ -63,9 +63,8 @@ impl Cloud {
             return Ok(Vec::new());
         }
         let wanted = filter("prefix-list-id", ids.iter().map(ResourceId::as_str));
-        let pages = self.ec2.describe_managed_prefix_lists().filters(wanted).into_paginator();
-        let items =
-            pages.items().send().try_collect().await.during("ec2:DescribeManagedPrefixLists")?;
+        let call = self.ec2.describe_managed_prefix_lists().filters(wanted);
+        let items = all_pages!(call).during("ec2:DescribeManagedPrefixLists")?;
         Ok(items.iter().filter_map(|list| id(list.prefix_list_id())).collect())
     }
 
@@ -75,9 +74,8 @@ impl Cloud {
             return Ok(Vec::new());
         }
         let wanted = filter("transit-gateway-id", ids.iter().map(ResourceId::as_str));
-        let pages = self.ec2.describe_transit_gateways().filters(wanted).into_paginator();
-        let mut items =
-            pages.items().send().try_collect().await.during("ec2:DescribeTransitGateways")?;
+        let call = self.ec2.describe_transit_gateways().filters(wanted);
+        let mut items = all_pages!(call).during("ec2:DescribeTransitGateways")?;
         items.retain(|gateway| gateway.state().is_some_and(|s| !s.as_str().starts_with("delet")));
         Ok(items.iter().filter_map(|gateway| id(gateway.transit_gateway_id())).collect())
     }

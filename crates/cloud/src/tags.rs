@@ -9,7 +9,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{Class, Cloud, Query, Result, error::During, query::filter};
+use crate::{Class, Cloud, Query, Reply, Result, filter};
 
 impl Cloud {
     /// All that is tagged with a network's name, in one call. Some of it may have been deleted.

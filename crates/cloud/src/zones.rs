@@ -3,7 +3,7 @@
 use aws_sdk_ec2::types::AvailabilityZoneState;
 use vpcward_model::plan::Zone;
 
-use crate::{Cloud, Result, error::During, resource::read_all};
+use crate::{Cloud, Reply, Result, read_all};
 
 impl Cloud {
     /// The zones that the account can see in this region, of every type.

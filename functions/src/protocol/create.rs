@@ -15,10 +15,7 @@ use vpcward_model::{
 };
 
 use super::Until;
-use crate::{
-    flow::{Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run};
 
 /// How many create calls one run sends for one slot, not counting those that AWS refused.
 const MAX_ATTEMPTS: usize = 3;

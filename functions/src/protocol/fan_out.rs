@@ -6,10 +6,7 @@ use futures::{StreamExt, stream};
 use jiff::SignedDuration;
 use vpcward_model::resource::Thing;
 
-use crate::{
-    flow::{self, Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run, flow};
 
 /// How many jobs are under way at once.
 const AT_ONCE: usize = 12;

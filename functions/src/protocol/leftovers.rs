@@ -13,10 +13,7 @@ use vpcward_model::{
 };
 
 use super::{Until, View, vacancy::blocked};
-use crate::{
-    flow::{self, Flow, Halt, or_gone},
-    run::Run,
-};
+use crate::{Flow, Halt, Run, flow, flow::or_gone};
 
 impl Run<'_> {
     /// Deletes the leftovers of these kinds, never a foreign resource, and waits until all are gone.

@@ -17,10 +17,7 @@ use vpcward_model::{
 };
 
 use super::{Until, View};
-use crate::{
-    flow::{Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run};
 
 /// AWS's reason is cut to this many characters. A denial ends with a kilobyte of encoded detail.
 const REASON_CHARS: usize = 500;

@@ -12,10 +12,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    flow::{Flow, Halt, or_gone},
-    run::Run,
-};
+use crate::{Flow, Halt, Run, flow::or_gone};
 
 /// How far a removal is followed.
 #[derive(Clone, Copy, PartialEq, Eq)]

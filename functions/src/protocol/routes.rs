@@ -4,10 +4,7 @@
 use vpcward_cloud::Query;
 use vpcward_model::{Kind, ResourceId, Slot, listing, resource::Resource, spec::Destination};
 
-use crate::{
-    flow::{Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run};
 
 impl Run<'_> {
     /// The route tables that were created for these slots, once a read shows them all.

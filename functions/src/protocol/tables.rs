@@ -7,10 +7,7 @@ use vpcward_model::{
     resource::{Association, RouteTable, Thing},
 };
 
-use crate::{
-    flow::{Flow, Halt, or_gone},
-    run::Run,
-};
+use crate::{Flow, Halt, Run, flow::or_gone};
 
 impl Run<'_> {
     /// A main route table is deleted only with its VPC, so this leaves it for that, if we own the VPC.

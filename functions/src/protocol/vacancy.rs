@@ -12,10 +12,7 @@ use vpcward_model::{
     rules::blocker::{Blocker, Verdict, held, judge},
 };
 
-use crate::{
-    flow::{Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run};
 
 type Judged = (Blocker, Verdict);
 

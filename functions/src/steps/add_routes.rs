@@ -8,10 +8,7 @@ use vpcward_model::{
     spec::Destination,
 };
 
-use crate::{
-    flow::{self, Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run, flow};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let mut planned: Vec<Table> = run.plan().tables();

@@ -6,12 +6,7 @@ use vpcward_model::rules::{
     outputs::SubnetIds,
 };
 
-use crate::{
-    Outcome,
-    flow::{Flow, Halt},
-    opening::Opened,
-    run::Run,
-};
+use crate::{Flow, Halt, Outcome, Run, opening::Opened};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<Opened> {
     let subnets = SubnetIds::of(&run.state).filter(|_| run.join().is_ok());

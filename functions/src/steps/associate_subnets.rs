@@ -3,10 +3,7 @@
 use vpcward_cloud::Query;
 use vpcward_model::{Kind, Slot, listing, plan::Subnet, resource::Resource};
 
-use crate::{
-    flow::{self, Flow},
-    run::Run,
-};
+use crate::{Flow, Run, flow};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let subnets: Vec<&Subnet> = run.plan().routed_by(run.zone()?).collect();

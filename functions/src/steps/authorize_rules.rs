@@ -7,10 +7,7 @@ use vpcward_model::{
     resource::{Blueprint, Resource},
 };
 
-use crate::{
-    flow::{self, Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run, flow};
 
 /// How many calls run at once. EC2's token bucket for them holds 50, for the whole account.
 const BATCH: usize = 10;

@@ -16,8 +16,7 @@ use vpcward_model::{
 };
 
 use crate::{
-    Context, Outcome,
-    flow::{Flow, Halt},
+    Context, Flow, Halt, Outcome,
     opening::{Application, Opened, apply},
     payload::Input,
     protocol::require_vacant,

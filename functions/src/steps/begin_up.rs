@@ -12,8 +12,7 @@ use vpcward_model::{
 };
 
 use crate::{
-    Context, Proposal,
-    flow::Flow,
+    Context, Flow, Proposal,
     opening::{Application, Opened, apply},
     payload::Input,
 };

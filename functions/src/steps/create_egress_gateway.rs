@@ -2,7 +2,7 @@
 
 use vpcward_model::{Slot, resource::Blueprint};
 
-use crate::{flow::Flow, run::Run};
+use crate::{Flow, Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let slot = Slot::EgressGateway;

@@ -7,10 +7,7 @@ use vpcward_model::{
     rules::inspect::wanted_endpoint,
 };
 
-use crate::{
-    flow::{self, Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run, flow};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let own = run.plan().endpoints.iter().filter(|endpoint| !run.is_borrowed(&endpoint.slot()));

@@ -2,10 +2,7 @@
 
 use vpcward_model::{Error, Kind, ResourceId, Slot, resource::Blueprint};
 
-use crate::{
-    flow::{Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     if !run.plan().internet_gateway || run.is_borrowed(&Slot::InternetGateway) {

@@ -6,10 +6,7 @@ use vpcward_model::{
     resource::Blueprint,
 };
 
-use crate::{
-    flow::{self, Flow},
-    run::Run,
-};
+use crate::{Flow, Run, flow};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let jobs: Vec<_> = run.plan().mounts.iter().map(|planned| mount(run, planned)).collect();

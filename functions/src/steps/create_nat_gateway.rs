@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use vpcward_model::{Kind, ResourceId, Slot, ZoneId, listing, resource::Blueprint};
 
 use super::create_internet_gateway::seen_attached;
-use crate::{
-    flow::{self, Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run, flow};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let Some((slot, addresses)) = run.plan().nat_gateway_of(run.zone()?) else {

@@ -12,9 +12,8 @@ use vpcward_model::{
 
 use super::create_internet_gateway::seen_attached;
 use crate::{
-    flow::{self, Flow, Halt},
+    Flow, Halt, Run, flow,
     observe::{dead_end, own_table},
-    run::Run,
 };
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {

@@ -2,10 +2,7 @@
 
 use vpcward_model::{Slot, listing, resource::Blueprint};
 
-use crate::{
-    flow::{self, Flow},
-    run::Run,
-};
+use crate::{Flow, Run, flow};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let vpc = run.require(&Slot::Vpc)?;

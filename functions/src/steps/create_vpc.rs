@@ -2,7 +2,7 @@
 
 use vpcward_model::{Slot, record::State, resource::Blueprint, rules::unrecorded::Progress};
 
-use crate::{flow::Flow, run::Run};
+use crate::{Flow, Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     if run.plan().borrows_vpc() {

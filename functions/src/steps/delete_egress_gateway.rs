@@ -2,7 +2,7 @@
 
 use vpcward_model::Kind;
 
-use crate::{flow::Flow, protocol::Until, run::Run};
+use crate::{Flow, Run, Until};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     run.dismantle(&Vec::from_iter(run.records(Kind::EgressGateway)), Until::Accepted).await

@@ -5,11 +5,7 @@ use vpcward_model::{
     resource::{Thing, survey::Endpoint},
 };
 
-use crate::{
-    flow::{self, Flow},
-    protocol::Until,
-    run::Run,
-};
+use crate::{Flow, Run, Until, flow};
 
 const KINDS: [Thing; 1] = [Thing::Endpoint];
 

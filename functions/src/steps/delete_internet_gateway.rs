@@ -2,7 +2,7 @@
 
 use vpcward_model::resource::DeletedBy;
 
-use crate::{flow::Flow, run::Run};
+use crate::{Flow, Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     // Only a public IP address can block the deletion, and anything that has one is an occupant.

@@ -2,7 +2,7 @@
 
 use vpcward_model::{Slot, listing, resource::Thing};
 
-use crate::{flow::Flow, run::Run};
+use crate::{Flow, Run};
 
 const KINDS: [Thing; 3] = [Thing::ClassicLoadBalancer, Thing::LoadBalancer, Thing::TargetGroup];
 

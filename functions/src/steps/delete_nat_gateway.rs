@@ -2,7 +2,7 @@
 
 use vpcward_model::Slot;
 
-use crate::{flow::Flow, protocol::Until, run::Run};
+use crate::{Flow, Run, Until};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let record = run.state.slots.get(&Slot::NatGateway(run.zone()?.clone()));

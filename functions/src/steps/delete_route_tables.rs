@@ -3,7 +3,7 @@
 
 use vpcward_model::resource::{DeletedBy, Thing};
 
-use crate::{flow::Flow, run::Run};
+use crate::{Flow, Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     run.delete_kinds(DeletedBy::DeleteRouteTables, |thing| thing == Thing::Subnet).await

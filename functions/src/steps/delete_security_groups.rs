@@ -14,11 +14,7 @@ use vpcward_model::{
     rules::blocker::{Blocker, Verdict},
 };
 
-use crate::{
-    flow::{self, Flow, Halt, or_gone},
-    protocol::{Until, View},
-    run::Run,
-};
+use crate::{Flow, Halt, Run, Until, flow, flow::or_gone, protocol::View};
 
 const KINDS: [Thing; 1] = [Thing::SecurityGroup];
 

@@ -2,7 +2,7 @@
 
 use vpcward_model::resource::DeletedBy;
 
-use crate::{flow::Flow, run::Run};
+use crate::{Flow, Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     // Whatever is foreign and can block a subnet is an occupant.

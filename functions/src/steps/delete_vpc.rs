@@ -4,7 +4,7 @@
 
 use vpcward_model::{Kind, Slot, resource::Thing, rules::blocker::Verdict};
 
-use crate::{flow::Flow, protocol::Until, run::Run};
+use crate::{Flow, Run, Until};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let Some(vpc) = run.state.resource(&Slot::Vpc) else {

@@ -8,10 +8,7 @@ use vpcward_model::{
     resource::{DeletedBy, Thing},
 };
 
-use crate::{
-    flow::{Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     if run.plan().borrows_vpc() && run.state.made(Kind::Range).next().is_some() {

@@ -3,10 +3,7 @@
 
 use vpcward_model::{Slot, resource::Thing};
 
-use crate::{
-    flow::{Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run};
 
 const KINDS: [Thing; 1] = [Thing::Interface];
 

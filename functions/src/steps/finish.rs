@@ -7,7 +7,7 @@ use vpcward_model::{
     rules::{event::News, receipt::Receipt},
 };
 
-use crate::{Context, payload::Input, run::Run};
+use crate::{Context, Run, payload::Input};
 
 pub(crate) async fn run(context: &Context, input: &Input) -> Result<Value, Error> {
     // The reply to an earlier try may have been lost.

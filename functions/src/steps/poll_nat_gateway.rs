@@ -9,10 +9,7 @@ use vpcward_model::{
 };
 
 use super::create_nat_gateway::seen_unassociated;
-use crate::{
-    flow::{Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let Some((slot, addresses)) = run.plan().nat_gateway_of(run.zone()?) else {

@@ -6,11 +6,7 @@ use vpcward_model::{
     spec::LeakPolicy,
 };
 
-use crate::{
-    flow::{self, Flow, or_gone},
-    protocol::Until,
-    run::Run,
-};
+use crate::{Flow, Run, Until, flow, flow::or_gone};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let planned = run.plan().slots();

@@ -8,9 +8,8 @@ use vpcward_model::{
 };
 
 use crate::{
-    Context,
+    Context, Run,
     payload::{Caught, Input},
-    run::Run,
 };
 
 /// Step Functions takes a cause of 32,768 characters at most.

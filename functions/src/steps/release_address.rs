@@ -2,7 +2,7 @@
 
 use vpcward_model::{Kind, record::SlotRecord};
 
-use crate::{flow::Flow, protocol::Until, run::Run};
+use crate::{Flow, Run, Until};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let branch = Some(run.zone()?.clone());

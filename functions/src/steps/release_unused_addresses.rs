@@ -4,11 +4,7 @@
 
 use vpcward_model::{Kind, record::SlotRecord};
 
-use crate::{
-    flow::{Flow, Halt},
-    protocol::Until,
-    run::Run,
-};
+use crate::{Flow, Halt, Run, Until};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let records = run.collect_duplicates(run.records(Kind::Address)).await?;

@@ -3,10 +3,7 @@
 
 use vpcward_model::listing;
 
-use crate::{
-    flow::{Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     // Read the time first, so that a slot counts as settled only if it was when AWS was queried.

@@ -4,10 +4,7 @@
 use jiff::Timestamp;
 use vpcward_model::{Error, record::Action};
 
-use crate::{
-    flow::{Flow, Halt},
-    run::Run,
-};
+use crate::{Flow, Halt, Run};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let mut booked = run.accepted.lock().await;

@@ -3,7 +3,7 @@
 
 use vpcward_model::{resource::Thing, spec::InstancePolicy};
 
-use crate::{flow::Flow, run::Run};
+use crate::{Flow, Run};
 
 const KINDS: [Thing; 1] = [Thing::Instance];
 

@@ -11,10 +11,7 @@ use vpcward_model::{
     spec::Destination,
 };
 
-use crate::{
-    flow::{self, Flow, Halt, or_gone},
-    run::Run,
-};
+use crate::{Flow, Halt, Run, flow, flow::or_gone};
 
 /// Something that must be removed, and that reads still show.
 enum Surplus {

@@ -10,12 +10,7 @@ use vpcward_model::{
     resource::tags,
 };
 
-use crate::{
-    catch_up::UnderName,
-    flow::{self, Flow, Halt},
-    protocol::Until,
-    run::Run,
-};
+use crate::{Flow, Halt, Run, Until, catch_up::UnderName, flow};
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     let records = run.collect_duplicates(run.state.slots.values()).await?;

@@ -15,9 +15,8 @@ use vpcward_model::{
 
 use super::create_route::seen_own_table;
 use crate::{
-    flow::{Flow, Halt},
+    Flow, Halt, Run,
     observe::{dead_end, observe},
-    run::Run,
 };
 
 pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {

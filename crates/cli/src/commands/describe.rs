@@ -1,6 +1,5 @@
 //! `schema` and `completions`, which describe vpcward to other tools.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use serde_json::json;
 use vpcward_model::spec;
@@ -15,7 +14,7 @@ pub(super) fn schema(console: Console) -> Done {
 
 pub(super) fn completions(shell: Shell, console: Console) -> Done {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Args::command(), "vpcward", &mut script);
+    clap_complete::generate(shell, &mut Args::grammar(), "vpcward", &mut script);
     let script = String::from_utf8_lossy(&script);
     console.verbatim(&json!({ "shell": shell.to_string(), "text": script }), &script)
 }

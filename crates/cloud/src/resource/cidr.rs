@@ -10,11 +10,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Cloud, CloudError, Query, Result,
-    error::During,
-    resource::{id, read_all},
-};
+use crate::{Cloud, Query, Reply, Result, all_pages, id};
 
 impl Cloud {
     /// With no `cidr`, asks for an Amazon-provided IPv6 CIDR.
@@ -23,28 +19,22 @@ impl Cloud {
         vpc: &ResourceId,
         cidr: Option<Ipv4Net>,
     ) -> Result<Resource> {
-        const ACTION: &str = "ec2:AssociateVpcCidrBlock";
         let call = self.ec2_once.associate_vpc_cidr_block().vpc_id(vpc.as_str());
         let call = match cidr {
             Some(cidr) => call.cidr_block(cidr.to_string()),
             None => call.amazon_provided_ipv6_cidr_block(true),
         };
-        let reply = call.send().await.during(ACTION)?;
-        let made = match cidr {
-            Some(_) => reply.cidr_block_association().and_then(|block| read_v4(vpc, block)),
-            None => reply.ipv6_cidr_block_association().and_then(|block| read_v6(vpc, block)),
-        };
-        made.ok_or(CloudError::incomplete(ACTION))
+        call.send().await.one("ec2:AssociateVpcCidrBlock", |reply| match cidr {
+            Some(_) => read_v4(vpc, reply.cidr_block_association()?),
+            None => read_v6(vpc, reply.ipv6_cidr_block_association()?),
+        })
     }
 
     pub(crate) async fn list_cidrs(&self, kind: Kind, query: Query<'_>) -> Result<Vec<Resource>> {
-        const ACTION: &str = "ec2:DescribeVpcs";
         let family = if kind == Kind::Ipv6Range { "ipv6-" } else { "" };
-        let filters =
-            query.filters(&format!("{family}cidr-block-association.association-id"), "vpc-id");
-        let pages = self.ec2.describe_vpcs().set_filters(filters).into_paginator().items();
-        let items = pages.send().try_collect().await.during(ACTION)?;
-        Ok(read_all(ACTION, &items, |vpc| read(kind, vpc))?.concat())
+        let by_id = format!("{family}cidr-block-association.association-id");
+        let call = self.ec2.describe_vpcs().set_filters(query.filters(&by_id, "vpc-id"));
+        Ok(all_pages!(call).each("ec2:DescribeVpcs", |vpc| read(kind, vpc))?.concat())
     }
 
     pub(crate) async fn disassociate_cidr(&self, cidr: &ResourceId) -> Result<()> {

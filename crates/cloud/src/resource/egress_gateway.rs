@@ -7,12 +7,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Cloud, CloudError, Query, Result,
-    error::During,
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, Query, Reply, Result, all_pages, id, tags};
 
 impl Cloud {
     pub(crate) async fn create_egress_gateway(
@@ -21,24 +16,19 @@ impl Cloud {
         tags: &Tags,
         token: &AttemptId,
     ) -> Result<Resource> {
-        const ACTION: &str = "ec2:CreateEgressOnlyInternetGateway";
-        let call = self
-            .ec2_once
-            .create_egress_only_internet_gateway()
-            .vpc_id(vpc.as_str())
-            .client_token(token.as_str())
-            .tag_specifications(tags::at_creation(ResourceType::EgressOnlyInternetGateway, tags));
-        let reply = call.send().await.during(ACTION)?;
-        reply.egress_only_internet_gateway().and_then(read).ok_or(CloudError::incomplete(ACTION))
+        let tags = tags::at_creation(ResourceType::EgressOnlyInternetGateway, tags);
+        let call = self.ec2_once.create_egress_only_internet_gateway().vpc_id(vpc.as_str());
+        let reply = call.client_token(token.as_str()).tag_specifications(tags).send().await;
+        reply.one("ec2:CreateEgressOnlyInternetGateway", |it| {
+            read(it.egress_only_internet_gateway()?)
+        })
     }
 
     /// EC2 filters these by tag alone.
     pub(crate) async fn list_egress_gateways(&self, query: Query<'_>) -> Result<Vec<Resource>> {
-        const ACTION: &str = "ec2:DescribeEgressOnlyInternetGateways";
         let filters = query.filters("", "").filter(|_| matches!(query, Query::Tag(..)));
         let call = self.ec2.describe_egress_only_internet_gateways().set_filters(filters);
-        let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
-        read_all(ACTION, &items, read)
+        all_pages!(call).each("ec2:DescribeEgressOnlyInternetGateways", read)
     }
 
     pub(crate) async fn delete_egress_gateway(&self, gateway: &ResourceId) -> Result<()> {

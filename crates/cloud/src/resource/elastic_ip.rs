@@ -7,23 +7,16 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Cloud, CloudError, Query, Result,
-    error::During,
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, Query, Reply, Result, id, read_all, tags};
 
 impl Cloud {
     pub(crate) async fn allocate_address(&self, tags: &Tags) -> Result<Resource> {
-        const ACTION: &str = "ec2:AllocateAddress";
         let call = self.ec2_once.allocate_address().domain(DomainType::Vpc);
         let call = call.tag_specifications(tags::at_creation(ResourceType::ElasticIp, tags));
-        let reply = call.send().await.during(ACTION)?;
-        let address = Address::builder()
-            .set_allocation_id(reply.allocation_id)
-            .set_public_ip(reply.public_ip);
-        read(&address.build()).ok_or(CloudError::incomplete(ACTION))
+        call.send().await.one("ec2:AllocateAddress", |reply| {
+            let address = Address::builder().set_allocation_id(reply.allocation_id);
+            read(&address.set_public_ip(reply.public_ip).build())
+        })
     }
 
     pub(crate) async fn list_addresses(&self, query: Query<'_>) -> Result<Vec<Resource>> {

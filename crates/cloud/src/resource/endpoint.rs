@@ -8,12 +8,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Class, Cloud, CloudError, Query, Result,
-    error::During,
-    resource::{id, ids, read_all, texts},
-    tags,
-};
+use crate::{Class, Cloud, CloudError, Query, Reply, Result, all_pages, id, ids, tags, texts};
 
 impl Cloud {
     /// The services that endpoints can be made for. One that offers both types is listed twice.
@@ -55,14 +50,9 @@ impl Cloud {
         tags: &Tags,
         token: &AttemptId,
     ) -> Result<Resource> {
-        const ACTION: &str = "ec2:CreateVpcEndpoint";
-        let call = self
-            .ec2_once
-            .create_vpc_endpoint()
-            .vpc_id(vpc.as_str())
-            .service_name(&endpoint.service)
-            .client_token(token.as_str())
-            .tag_specifications(tags::at_creation(ResourceType::VpcEndpoint, tags));
+        let call = self.ec2_once.create_vpc_endpoint().vpc_id(vpc.as_str());
+        let call = call.service_name(&endpoint.service).client_token(token.as_str());
+        let call = call.tag_specifications(tags::at_creation(ResourceType::VpcEndpoint, tags));
         let call = if endpoint.is_gateway {
             call.vpc_endpoint_type(VpcEndpointType::Gateway)
                 .set_route_table_ids(texts(&endpoint.route_tables))
@@ -72,8 +62,7 @@ impl Cloud {
                 .set_subnet_ids(texts(&endpoint.subnets))
                 .set_security_group_ids(texts(&endpoint.groups))
         };
-        let reply = call.send().await.during(ACTION)?;
-        reply.vpc_endpoint().and_then(read).ok_or(CloudError::incomplete(ACTION))
+        call.send().await.one("ec2:CreateVpcEndpoint", |reply| read(reply.vpc_endpoint()?))
     }
 
     /// Changes an endpoint in one call. Two subnets of one zone are a [`Class::Conflict`].
@@ -106,10 +95,9 @@ impl Cloud {
     }
 
     pub(crate) async fn list_endpoints(&self, query: Query<'_>) -> Result<Vec<Resource>> {
-        const ACTION: &str = "ec2:DescribeVpcEndpoints";
         let filters = query.filters("vpc-endpoint-id", "vpc-id");
-        let pages = self.ec2.describe_vpc_endpoints().set_filters(filters).into_paginator().items();
-        read_all(ACTION, &pages.send().try_collect().await.during(ACTION)?, read)
+        let call = self.ec2.describe_vpc_endpoints().set_filters(filters);
+        all_pages!(call).each("ec2:DescribeVpcEndpoints", read)
     }
 
     pub(crate) async fn delete_endpoint(&self, endpoint: &ResourceId) -> Result<()> {

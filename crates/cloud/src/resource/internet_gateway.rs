@@ -7,28 +7,19 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Cloud, CloudError, Query, Result,
-    error::During,
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, Query, Reply, Result, all_pages, id, tags};
 
 impl Cloud {
     pub(crate) async fn create_internet_gateway(&self, tags: &Tags) -> Result<Resource> {
-        const ACTION: &str = "ec2:CreateInternetGateway";
         let tags = tags::at_creation(ResourceType::InternetGateway, tags);
         let call = self.ec2_once.create_internet_gateway().tag_specifications(tags);
-        let reply = call.send().await.during(ACTION)?;
-        reply.internet_gateway().and_then(read).ok_or(CloudError::incomplete(ACTION))
+        call.send().await.one("ec2:CreateInternetGateway", |reply| read(reply.internet_gateway()?))
     }
 
     pub(crate) async fn list_internet_gateways(&self, query: Query<'_>) -> Result<Vec<Resource>> {
-        const ACTION: &str = "ec2:DescribeInternetGateways";
         let filters = query.filters("internet-gateway-id", "attachment.vpc-id");
         let call = self.ec2.describe_internet_gateways().set_filters(filters);
-        let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
-        read_all(ACTION, &items, read)
+        all_pages!(call).each("ec2:DescribeInternetGateways", read)
     }
 
     pub(crate) async fn delete_internet_gateway(&self, gateway: &ResourceId) -> Result<()> {

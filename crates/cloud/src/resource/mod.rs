@@ -19,7 +19,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{Cloud, CloudError, Query, Result, query::MAX_FILTER_VALUES};
+use crate::{Cloud, MAX_FILTER_VALUES, Query, Result};
 
 impl Cloud {
     /// Sends one tagged create call, never retried. `attempt` is the client token, if it takes one.
@@ -144,28 +144,4 @@ impl Cloud {
             Detail::MountTarget(_) => self.delete_mount_target(id).await,
         }
     }
-}
-
-/// Converts every item of a reply. An unreadable item fails the call, so it is never taken for absent.
-pub(crate) fn read_all<T, U>(
-    action: &'static str,
-    items: &[T],
-    read: impl Fn(&T) -> Option<U>,
-) -> Result<Vec<U>> {
-    items.iter().map(read).collect::<Option<_>>().ok_or(CloudError::incomplete(action))
-}
-
-/// An id from a reply, where an empty one means none.
-pub(crate) fn id(text: Option<&str>) -> Option<ResourceId> {
-    text.filter(|text| !text.is_empty()).map(ResourceId::from)
-}
-
-/// A list of ids from a reply.
-pub(crate) fn ids(texts: &[String]) -> Vec<ResourceId> {
-    texts.iter().map(|text| text.as_str().into()).collect()
-}
-
-/// A list of ids for a call, or `None` if it is empty.
-pub(crate) fn texts(ids: &[ResourceId]) -> Option<Vec<String>> {
-    ids.first().map(|_| ids.iter().map(ToString::to_string).collect())
 }

@@ -12,11 +12,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Class, Cloud, CloudError, Query, Result,
-    error::During,
-    resource::{id, ids, read_all},
-};
+use crate::{Class, Cloud, Query, Reply, Result, all_pages, id, ids, read_all};
 
 const DESCRIBE: &str = "elasticfilesystem:DescribeMountTargets";
 
@@ -39,9 +35,8 @@ impl Cloud {
     /// The mount targets of one file system, with their security groups.
     pub async fn mount_targets(&self, file_system: &ResourceId) -> Result<Vec<Resource>> {
         let efs = &Client::new(&self.config);
-        let pages =
-            efs.describe_mount_targets().file_system_id(file_system.as_str()).into_paginator();
-        let items = pages.items().send().try_collect().await.unless_gone(DESCRIBE)?;
+        let call = efs.describe_mount_targets().file_system_id(file_system.as_str());
+        let items = all_pages!(call).unless_gone(DESCRIBE)?;
         let with_groups = |mut resource: Resource| async move {
             let call =
                 efs.describe_mount_target_security_groups().mount_target_id(resource.id.as_str());
@@ -67,21 +62,19 @@ impl Cloud {
         subnet: &ResourceId,
         group: &ResourceId,
     ) -> Result<Resource> {
-        const ACTION: &str = "elasticfilesystem:CreateMountTarget";
-        let call = Client::new(&self.single_shot)
-            .create_mount_target()
-            .file_system_id(file_system.as_str())
-            .subnet_id(subnet.as_str())
-            .security_groups(group.as_str());
-        let reply = call.send().await.during(ACTION)?;
-        let made = MountTargetDescription::builder()
-            .mount_target_id(reply.mount_target_id)
-            .file_system_id(reply.file_system_id)
-            .subnet_id(reply.subnet_id)
-            .life_cycle_state(reply.life_cycle_state)
-            .set_availability_zone_id(reply.availability_zone_id)
-            .set_vpc_id(reply.vpc_id);
-        made.build().ok().as_ref().and_then(read).ok_or(CloudError::incomplete(ACTION))
+        let call = Client::new(&self.single_shot).create_mount_target();
+        let call = call.file_system_id(file_system.as_str()).subnet_id(subnet.as_str());
+        let reply = call.security_groups(group.as_str()).send().await;
+        reply.one("elasticfilesystem:CreateMountTarget", |reply| {
+            let made = MountTargetDescription::builder()
+                .mount_target_id(reply.mount_target_id)
+                .file_system_id(reply.file_system_id)
+                .subnet_id(reply.subnet_id)
+                .life_cycle_state(reply.life_cycle_state)
+                .set_availability_zone_id(reply.availability_zone_id)
+                .set_vpc_id(reply.vpc_id);
+            read(&made.build().ok()?)
+        })
     }
 
     /// EFS takes one id at a time. The mount targets come without their security groups.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use aws_sdk_ec2::operation::create_nat_gateway::builders::CreateNatGatewayFluentBuilder as Create;
 use aws_sdk_ec2::types::{
     AvailabilityMode, AvailabilityZoneAddress, NatGateway, NatGatewayAddress, NatGatewayState,
     ResourceType,
@@ -12,12 +13,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Cloud, CloudError, Query, Result,
-    error::During,
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, Query, Reply, Result, all_pages, id, tags};
 
 impl Cloud {
     pub(crate) async fn create_nat_gateway(
@@ -27,16 +23,8 @@ impl Cloud {
         tags: &Tags,
         token: &AttemptId,
     ) -> Result<Resource> {
-        const ACTION: &str = "ec2:CreateNatGateway";
-        let call = self
-            .ec2_once
-            .create_nat_gateway()
-            .subnet_id(subnet.as_str())
-            .allocation_id(address.as_str())
-            .client_token(token.as_str())
-            .tag_specifications(tags::at_creation(ResourceType::Natgateway, tags));
-        let reply = call.send().await.during(ACTION)?;
-        reply.nat_gateway().and_then(read).ok_or(CloudError::incomplete(ACTION))
+        let call = self.ec2_once.create_nat_gateway().subnet_id(subnet.as_str());
+        create(call.allocation_id(address.as_str()), tags, token).await
     }
 
     /// Creates it with explicit zones and Elastic IPs. In automatic mode, a regional NAT gateway takes
@@ -48,21 +36,14 @@ impl Cloud {
         tags: &Tags,
         token: &AttemptId,
     ) -> Result<Resource> {
-        const ACTION: &str = "ec2:CreateNatGateway";
         let in_zone = |(zone, address): (&ZoneId, &ResourceId)| {
             let entry = AvailabilityZoneAddress::builder().availability_zone_id(zone.as_str());
             entry.allocation_ids(address.as_str()).build()
         };
-        let call = self
-            .ec2_once
-            .create_nat_gateway()
-            .availability_mode(AvailabilityMode::Regional)
-            .vpc_id(vpc.as_str())
-            .set_availability_zone_addresses(Some(addresses.iter().map(in_zone).collect()))
-            .client_token(token.as_str())
-            .tag_specifications(tags::at_creation(ResourceType::Natgateway, tags));
-        let reply = call.send().await.during(ACTION)?;
-        reply.nat_gateway().and_then(read).ok_or(CloudError::incomplete(ACTION))
+        let call = self.ec2_once.create_nat_gateway().availability_mode(AvailabilityMode::Regional);
+        let call =
+            call.set_availability_zone_addresses(Some(addresses.iter().map(in_zone).collect()));
+        create(call.vpc_id(vpc.as_str()), tags, token).await
     }
 
     /// Extends a regional NAT gateway to one more zone.
@@ -89,17 +70,21 @@ impl Cloud {
     }
 
     pub(crate) async fn list_nat_gateways(&self, query: Query<'_>) -> Result<Vec<Resource>> {
-        const ACTION: &str = "ec2:DescribeNatGateways";
-        let call =
-            self.ec2.describe_nat_gateways().set_filter(query.filters("nat-gateway-id", "vpc-id"));
-        let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
-        read_all(ACTION, &items, read)
+        let filters = query.filters("nat-gateway-id", "vpc-id");
+        let call = self.ec2.describe_nat_gateways().set_filter(filters);
+        all_pages!(call).each("ec2:DescribeNatGateways", read)
     }
 
     pub(crate) async fn delete_nat_gateway(&self, gateway: &ResourceId) -> Result<()> {
         let call = self.ec2.delete_nat_gateway().nat_gateway_id(gateway.as_str());
         call.send().await.done("ec2:DeleteNatGateway")
     }
+}
+
+async fn create(call: Create, tags: &Tags, token: &AttemptId) -> Result<Resource> {
+    let call = call.tag_specifications(tags::at_creation(ResourceType::Natgateway, tags));
+    let reply = call.client_token(token.as_str()).send().await;
+    reply.one("ec2:CreateNatGateway", |reply| read(reply.nat_gateway()?))
 }
 
 fn read(gateway: &NatGateway) -> Option<Resource> {

@@ -7,12 +7,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Cloud, CloudError, Query, Result,
-    error::During,
-    resource::{id, read_all},
-    route, tags,
-};
+use crate::{Cloud, Query, Reply, Result, all_pages, id, route, tags};
 
 impl Cloud {
     pub(crate) async fn create_route_table(
@@ -21,23 +16,16 @@ impl Cloud {
         tags: &Tags,
         token: &AttemptId,
     ) -> Result<Resource> {
-        const ACTION: &str = "ec2:CreateRouteTable";
-        let call = self
-            .ec2_once
-            .create_route_table()
-            .vpc_id(vpc.as_str())
-            .client_token(token.as_str())
-            .tag_specifications(tags::at_creation(ResourceType::RouteTable, tags));
-        let reply = call.send().await.during(ACTION)?;
-        reply.route_table().and_then(read).ok_or(CloudError::incomplete(ACTION))
+        let call = self.ec2_once.create_route_table().vpc_id(vpc.as_str());
+        let call = call.tag_specifications(tags::at_creation(ResourceType::RouteTable, tags));
+        let reply = call.client_token(token.as_str()).send().await;
+        reply.one("ec2:CreateRouteTable", |reply| read(reply.route_table()?))
     }
 
     pub(crate) async fn list_route_tables(&self, query: Query<'_>) -> Result<Vec<Resource>> {
-        const ACTION: &str = "ec2:DescribeRouteTables";
-        let call =
-            self.ec2.describe_route_tables().set_filters(query.filters("route-table-id", "vpc-id"));
-        let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
-        read_all(ACTION, &items, read)
+        let filters = query.filters("route-table-id", "vpc-id");
+        let call = self.ec2.describe_route_tables().set_filters(filters);
+        all_pages!(call).each("ec2:DescribeRouteTables", read)
     }
 
     pub(crate) async fn delete_route_table(&self, table: &ResourceId) -> Result<()> {

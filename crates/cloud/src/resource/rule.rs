@@ -11,12 +11,7 @@ use vpcward_model::{
     spec::{Peer, Ports, Protocol, Tags},
 };
 
-use crate::{
-    Class, Cloud, CloudError, Query, Result,
-    error::During,
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Class, Cloud, Query, Reply, Result, all_pages, id, tags};
 
 impl Cloud {
     pub(crate) async fn authorize(
@@ -27,18 +22,19 @@ impl Cloud {
     ) -> Result<Resource> {
         let (group, wire) = (permission.group.to_string(), write(permission, description));
         let tags = tags::at_creation(ResourceType::SecurityGroupRule, tags);
-        let (action, rules) = if permission.is_egress {
-            const ACTION: &str = "ec2:AuthorizeSecurityGroupEgress";
+        if permission.is_egress {
             let call = self.ec2_once.authorize_security_group_egress().group_id(group);
-            let call = call.ip_permissions(wire).tag_specifications(tags);
-            (ACTION, call.send().await.during(ACTION)?.security_group_rules)
+            let reply = call.ip_permissions(wire).tag_specifications(tags).send().await;
+            reply.one("ec2:AuthorizeSecurityGroupEgress", |it| {
+                read(it.security_group_rules().first()?)
+            })
         } else {
-            const ACTION: &str = "ec2:AuthorizeSecurityGroupIngress";
             let call = self.ec2_once.authorize_security_group_ingress().group_id(group);
-            let call = call.ip_permissions(wire).tag_specifications(tags);
-            (ACTION, call.send().await.during(ACTION)?.security_group_rules)
-        };
-        rules.unwrap_or_default().first().and_then(read).ok_or(CloudError::incomplete(action))
+            let reply = call.ip_permissions(wire).tag_specifications(tags).send().await;
+            reply.one("ec2:AuthorizeSecurityGroupIngress", |it| {
+                read(it.security_group_rules().first()?)
+            })
+        }
     }
 
     /// Other listings ignore a deleted id in a filter. AWS does not document whether this one does, and
@@ -65,10 +61,9 @@ impl Cloud {
     }
 
     async fn describe_rules(&self, query: Query<'_>) -> Result<Vec<Resource>> {
-        const ACTION: &str = "ec2:DescribeSecurityGroupRules";
         let filters = query.filters("security-group-rule-id", "");
-        let pages = self.ec2.describe_security_group_rules().set_filters(filters).into_paginator();
-        read_all(ACTION, &pages.items().send().try_collect().await.during(ACTION)?, read)
+        let call = self.ec2.describe_security_group_rules().set_filters(filters);
+        all_pages!(call).each("ec2:DescribeSecurityGroupRules", read)
     }
 
     /// Revokes one rule of `group`.

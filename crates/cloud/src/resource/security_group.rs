@@ -7,12 +7,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Cloud, CloudError, Query, Result,
-    error::During,
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, Query, Reply, Result, all_pages, id, tags};
 
 impl Cloud {
     pub(crate) async fn create_security_group(
@@ -22,25 +17,18 @@ impl Cloud {
         description: &str,
         tags: &Tags,
     ) -> Result<Resource> {
-        const ACTION: &str = "ec2:CreateSecurityGroup";
-        let call = self
-            .ec2_once
-            .create_security_group()
-            .vpc_id(vpc.as_str())
-            .group_name(name)
-            .description(description)
-            .tag_specifications(tags::at_creation(ResourceType::SecurityGroup, tags));
-        let reply = call.send().await.during(ACTION)?;
-        let group = SecurityGroup::builder().set_group_id(reply.group_id).vpc_id(vpc.as_str());
-        read(&group.group_name(name).build()).ok_or(CloudError::incomplete(ACTION))
+        let call = self.ec2_once.create_security_group().vpc_id(vpc.as_str()).group_name(name);
+        let call = call.tag_specifications(tags::at_creation(ResourceType::SecurityGroup, tags));
+        call.description(description).send().await.one("ec2:CreateSecurityGroup", |reply| {
+            let group = SecurityGroup::builder().set_group_id(reply.group_id).vpc_id(vpc.as_str());
+            read(&group.group_name(name).build())
+        })
     }
 
     pub(crate) async fn list_security_groups(&self, query: Query<'_>) -> Result<Vec<Resource>> {
-        const ACTION: &str = "ec2:DescribeSecurityGroups";
-        let call =
-            self.ec2.describe_security_groups().set_filters(query.filters("group-id", "vpc-id"));
-        let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
-        read_all(ACTION, &items, read)
+        let filters = query.filters("group-id", "vpc-id");
+        let call = self.ec2.describe_security_groups().set_filters(filters);
+        all_pages!(call).each("ec2:DescribeSecurityGroups", read)
     }
 
     pub(crate) async fn delete_security_group(&self, group: &ResourceId) -> Result<()> {

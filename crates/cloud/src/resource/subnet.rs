@@ -8,13 +8,7 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Cloud, CloudError, Query, Result,
-    error::During,
-    public_access,
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, Query, Reply, Result, all_pages, id, public_access, tags};
 
 impl Cloud {
     pub(crate) async fn create_subnet(
@@ -24,23 +18,15 @@ impl Cloud {
         cidr: Ipv4Net,
         tags: &Tags,
     ) -> Result<Resource> {
-        const ACTION: &str = "ec2:CreateSubnet";
-        let call = self
-            .ec2_once
-            .create_subnet()
-            .vpc_id(vpc.as_str())
-            .availability_zone_id(zone.as_str())
-            .cidr_block(cidr.to_string())
-            .tag_specifications(tags::at_creation(ResourceType::Subnet, tags));
-        let reply = call.send().await.during(ACTION)?;
-        reply.subnet().and_then(read).ok_or(CloudError::incomplete(ACTION))
+        let call = self.ec2_once.create_subnet().vpc_id(vpc.as_str());
+        let call = call.availability_zone_id(zone.as_str()).cidr_block(cidr.to_string());
+        let call = call.tag_specifications(tags::at_creation(ResourceType::Subnet, tags));
+        call.send().await.one("ec2:CreateSubnet", |reply| read(reply.subnet()?))
     }
 
     pub(crate) async fn list_subnets(&self, query: Query<'_>) -> Result<Vec<Resource>> {
-        const ACTION: &str = "ec2:DescribeSubnets";
         let call = self.ec2.describe_subnets().set_filters(query.filters("subnet-id", "vpc-id"));
-        let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
-        read_all(ACTION, &items, read)
+        all_pages!(call).each("ec2:DescribeSubnets", read)
     }
 
     pub(crate) async fn delete_subnet(&self, subnet: &ResourceId) -> Result<()> {

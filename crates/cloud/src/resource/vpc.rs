@@ -8,27 +8,18 @@ use vpcward_model::{
     spec::Tags,
 };
 
-use crate::{
-    Cloud, CloudError, Query, Result,
-    error::During,
-    public_access,
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, CloudError, Query, Reply, Result, all_pages, id, public_access, tags};
 
 impl Cloud {
     pub(crate) async fn create_vpc(&self, cidr: Ipv4Net, tags: &Tags) -> Result<Resource> {
-        const ACTION: &str = "ec2:CreateVpc";
         let call = self.ec2_once.create_vpc().cidr_block(cidr.to_string());
         let call = call.tag_specifications(tags::at_creation(ResourceType::Vpc, tags));
-        call.send().await.during(ACTION)?.vpc().and_then(read).ok_or(CloudError::incomplete(ACTION))
+        call.send().await.one("ec2:CreateVpc", |reply| read(reply.vpc()?))
     }
 
     pub(crate) async fn list_vpcs(&self, query: Query<'_>) -> Result<Vec<Resource>> {
-        const ACTION: &str = "ec2:DescribeVpcs";
         let call = self.ec2.describe_vpcs().set_filters(query.filters("vpc-id", "vpc-id"));
-        let items = call.into_paginator().items().send().try_collect().await.during(ACTION)?;
-        read_all(ACTION, &items, read)
+        all_pages!(call).each("ec2:DescribeVpcs", read)
     }
 
     pub(crate) async fn delete_vpc(&self, vpc: &ResourceId) -> Result<()> {

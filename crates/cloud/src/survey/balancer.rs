@@ -11,12 +11,7 @@ use vpcward_model::{
 };
 
 use super::{few_at_once, only_in};
-use crate::{
-    Cloud, Result,
-    error::During,
-    resource::{id, ids, read_all},
-    tags,
-};
+use crate::{Cloud, Reply, Result, all_pages, id, ids, read_all, tags};
 
 const DESCRIBE: &str = "elasticloadbalancing:DescribeLoadBalancers";
 const DESCRIBE_TAGS: &str = "elasticloadbalancing:DescribeTags";
@@ -36,8 +31,8 @@ impl Cloud {
 
     async fn classic_balancers(&self, vpc: &ResourceId) -> Result<Vec<Balancer>> {
         let elb = classic::Client::new(&self.config);
-        let pages = elb.describe_load_balancers().into_paginator().items().send();
-        let listed = only_in(vpc, pages.try_collect().await.during(DESCRIBE)?, |b| b.vpc_id());
+        let call = elb.describe_load_balancers();
+        let listed = only_in(vpc, all_pages!(call).during(DESCRIBE)?, |b| b.vpc_id());
         let names = read_all(DESCRIBE, &listed, |it| it.load_balancer_name.clone())?;
         let mut tags = tags_of(&names, |names| classic_tags(&elb, names)).await?;
         let balancers = names.into_iter().zip(listed).filter_map(|(name, listed)| {
@@ -55,8 +50,8 @@ impl Cloud {
 
     async fn v2_balancers(&self, vpc: &ResourceId) -> Result<Vec<Balancer>> {
         let elb = &v2::Client::new(&self.config);
-        let pages = elb.describe_load_balancers().into_paginator().items().send();
-        let listed = only_in(vpc, pages.try_collect().await.during(DESCRIBE)?, |b| b.vpc_id());
+        let call = elb.describe_load_balancers();
+        let listed = only_in(vpc, all_pages!(call).during(DESCRIBE)?, |b| b.vpc_id());
         let arns = read_all(DESCRIBE, &listed, |it| it.load_balancer_arn.clone())?;
         let mut tags = tags_of(&arns, |arns| v2_tags(elb, arns)).await?;
         let mut reads = Vec::new();
@@ -82,8 +77,8 @@ impl Cloud {
     pub async fn target_groups(&self, vpc: &ResourceId) -> Result<Vec<TargetGroup>> {
         const ACTION: &str = "elasticloadbalancing:DescribeTargetGroups";
         let elb = v2::Client::new(&self.config);
-        let pages = elb.describe_target_groups().into_paginator().items().send();
-        let listed = only_in(vpc, pages.try_collect().await.during(ACTION)?, |g| g.vpc_id());
+        let call = elb.describe_target_groups();
+        let listed = only_in(vpc, all_pages!(call).during(ACTION)?, |g| g.vpc_id());
         let arns = read_all(ACTION, &listed, |it| it.target_group_arn.clone())?;
         let mut tags = tags_of(&arns, |arns| v2_tags(&elb, arns)).await?;
         let groups = arns.into_iter().zip(listed).filter_map(|(arn, listed)| {
@@ -109,10 +104,8 @@ impl Cloud {
 
     pub(super) async fn delete_target_group(&self, arn: &ResourceId) -> Result<()> {
         let call = v2::Client::new(&self.config).delete_target_group();
-        call.target_group_arn(arn.as_str())
-            .send()
-            .await
-            .done("elasticloadbalancing:DeleteTargetGroup")
+        let reply = call.target_group_arn(arn.as_str()).send().await;
+        reply.done("elasticloadbalancing:DeleteTargetGroup")
     }
 }
 

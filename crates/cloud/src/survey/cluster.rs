@@ -8,11 +8,7 @@ use jiff::Timestamp;
 use vpcward_model::{ResourceId, resource::survey::Cluster, rules::lifecycle::Sighting};
 
 use super::few_at_once;
-use crate::{
-    Cloud, Result,
-    error::During,
-    resource::{ids, read_all},
-};
+use crate::{Cloud, Reply, Result, all_pages, ids, read_all};
 
 const DESCRIBE: &str = "eks:DescribeCluster";
 
@@ -39,22 +35,19 @@ impl Cloud {
     /// EKS denies this call where it does not offer Fargate, as in `us-gov-west-1`.
     pub(super) async fn fargate_profiles(&self, cluster: &str) -> Result<Vec<String>> {
         let call = Client::new(&self.config).list_fargate_profiles().cluster_name(cluster);
-        let profiles = call.into_paginator().items().send().try_collect().await;
+        let profiles = all_pages!(call);
         Ok(profiles.unless_gone("eks:ListFargateProfiles")?.unwrap_or_default())
     }
 
     /// All of the region's clusters.
     pub async fn all_clusters(&self) -> Result<Vec<Sighting>> {
         read_all(DESCRIBE, &describe_all(&Client::new(&self.config)).await?, |cluster| {
+            let millis = cluster.created_at()?.to_millis().ok()?;
             Some(Sighting {
                 name: cluster.name()?.to_owned(),
                 arn: cluster.arn()?.to_owned(),
-                created_at: Timestamp::from_millisecond(cluster.created_at()?.to_millis().ok()?)
-                    .ok()?,
-                subnets: cluster
-                    .resources_vpc_config()
-                    .map(|c| ids(c.subnet_ids()))
-                    .unwrap_or_default(),
+                created_at: Timestamp::from_millisecond(millis).ok()?,
+                subnets: ids(cluster.resources_vpc_config().map_or(&[], |it| it.subnet_ids())),
                 is_deleting: cluster.status() == Some(&ClusterStatus::Deleting),
             })
         })

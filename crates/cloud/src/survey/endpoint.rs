@@ -4,19 +4,14 @@ use aws_sdk_ec2::types::VpcEndpoint;
 use vpcward_model::{ResourceId, resource::survey::Endpoint};
 
 use super::{in_vpc, only_in};
-use crate::{
-    Cloud, Result,
-    error::During,
-    resource::{id, ids, read_all},
-    tags,
-};
+use crate::{Cloud, Reply, Result, all_pages, id, ids, read_all, tags};
 
 impl Cloud {
     /// The endpoints of a VPC.
     pub async fn endpoints(&self, vpc: &ResourceId) -> Result<Vec<Endpoint>> {
         const ACTION: &str = "ec2:DescribeVpcEndpoints";
-        let pages = self.ec2.describe_vpc_endpoints().filters(in_vpc(vpc)).into_paginator().items();
-        let mut items = pages.send().try_collect().await.during(ACTION)?;
+        let call = self.ec2.describe_vpc_endpoints().filters(in_vpc(vpc));
+        let mut items = all_pages!(call).during(ACTION)?;
         items.retain(|endpoint| !is(endpoint, "deleted"));
         read_all(ACTION, &only_in(vpc, items, VpcEndpoint::vpc_id), read)
     }

@@ -9,13 +9,7 @@ use vpcward_model::{
 };
 
 use super::if_possible;
-use crate::{
-    Cloud, Result,
-    error::During,
-    query::filter,
-    resource::{id, ids, read_all},
-    tags,
-};
+use crate::{Cloud, Reply, Result, all_pages, filter, id, ids, read_all, tags};
 
 impl Cloud {
     /// The services that any of `balancers` backs. It makes no call if none of them could.
@@ -42,8 +36,8 @@ impl Cloud {
     /// These cannot be filtered by VPC or by load balancer.
     async fn own_services(&self) -> Result<Vec<EndpointService>> {
         const ACTION: &str = "ec2:DescribeVpcEndpointServiceConfigurations";
-        let pages = self.ec2.describe_vpc_endpoint_service_configurations().into_paginator();
-        let mut items = pages.items().send().try_collect().await.during(ACTION)?;
+        let call = self.ec2.describe_vpc_endpoint_service_configurations();
+        let mut items = all_pages!(call).during(ACTION)?;
         items.retain(|service| !is(service, "deleted"));
         read_all(ACTION, &items, |service| {
             let behind =
@@ -61,9 +55,8 @@ impl Cloud {
     /// The endpoints that must be rejected before the service can be deleted.
     async fn connections(&self, service: &ResourceId) -> Result<Vec<ResourceId>> {
         let call = self.ec2.describe_vpc_endpoint_connections();
-        let pages = call.filters(filter("service-id", [service.as_str()])).into_paginator();
-        let items = pages.items().send().try_collect().await;
-        let items = items.during("ec2:DescribeVpcEndpointConnections")?;
+        let call = call.filters(filter("service-id", [service.as_str()]));
+        let items = all_pages!(call).during("ec2:DescribeVpcEndpointConnections")?;
         let open = items.iter().filter(|connection| {
             let state = connection.vpc_endpoint_state().map_or("", |state| state.as_str());
             connection.service_id() == Some(service.as_str())

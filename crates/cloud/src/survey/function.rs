@@ -4,11 +4,7 @@ use aws_sdk_lambda::types::{FunctionConfiguration, FunctionVersion};
 use vpcward_model::{ResourceId, resource::survey::Function};
 
 use super::{Idle, only_in};
-use crate::{
-    Cloud, Result,
-    error::During,
-    resource::{ids, read_all},
-};
+use crate::{Cloud, Reply, Result, ids, read_all};
 
 impl Cloud {
     /// The functions connected to a VPC. Lambda is asked, since used and unused interfaces look alike.

@@ -9,13 +9,7 @@ use vpcward_model::{
 };
 
 use super::{in_vpc, only_in, with_managed};
-use crate::{
-    Cloud, Result,
-    error::During,
-    query::{MAX_FILTER_VALUES, filter},
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, MAX_FILTER_VALUES, Reply, Result, filter, id, read_all, tags};
 
 const DESCRIBE: &str = "ec2:DescribeInstances";
 

@@ -7,13 +7,7 @@ use vpcward_model::{
 };
 
 use super::{in_vpc, only_in, with_managed};
-use crate::{
-    Cloud, Result,
-    error::During,
-    query::filter,
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, Reply, Result, filter, id, read_all, tags};
 
 impl Cloud {
     /// The network interfaces in a VPC, including those of AWS-managed instances that EC2 hides.
@@ -42,11 +36,8 @@ impl Cloud {
             Some(id) => filter(&format!("tag:{CNI_INSTANCE}"), [id.as_str()]),
             None => filter("tag-key", [CNI_INSTANCE]),
         };
-        let call = self
-            .ec2
-            .describe_network_interfaces()
-            .filters(marked)
-            .filters(filter("status", ["available"]));
+        let call = self.ec2.describe_network_interfaces().filters(marked);
+        let call = call.filters(filter("status", ["available"]));
         let items = call.into_paginator().page_size(1000).items().send().try_collect().await;
         let (items, account) = (items.during(ACTION)?, self.account().await?);
         read_all(ACTION, &items, |item| read(item, &account))

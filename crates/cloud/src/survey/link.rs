@@ -8,13 +8,7 @@ use vpcward_model::{
 };
 
 use super::{in_vpc, only_in};
-use crate::{
-    Class, Cloud, Result,
-    error::During,
-    query::filter,
-    resource::{id, ids},
-    tags,
-};
+use crate::{Class, Cloud, Reply, Result, all_pages, filter, id, ids, tags};
 
 impl Cloud {
     pub(super) async fn links(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
@@ -35,8 +29,7 @@ impl Cloud {
 
     async fn transit_attachments(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
         let call = self.ec2.describe_transit_gateway_vpc_attachments().filters(in_vpc(vpc));
-        let items = call.into_paginator().items().send().try_collect().await;
-        let items = items.during("ec2:DescribeTransitGatewayVpcAttachments")?;
+        let items = all_pages!(call).during("ec2:DescribeTransitGatewayVpcAttachments")?;
         let read = |attachment: &TransitGatewayVpcAttachment| {
             let (id, state) = (attachment.transit_gateway_attachment_id(), attachment.state()?);
             Some(Link {
@@ -50,8 +43,8 @@ impl Cloud {
 
     /// A VPC's peering connections. It may be at either end, and filters cannot say "or".
     pub async fn peerings(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
-        let pages = self.ec2.describe_vpc_peering_connections().into_paginator().items().send();
-        let items = pages.try_collect().await.during("ec2:DescribeVpcPeeringConnections")?;
+        let call = self.ec2.describe_vpc_peering_connections();
+        let items = all_pages!(call).during("ec2:DescribeVpcPeeringConnections")?;
         let links = items.iter().filter_map(|peering| {
             let ends = [peering.requester_vpc_info(), peering.accepter_vpc_info()];
             let (id, state) = (peering.vpc_peering_connection_id(), peering.status()?.code()?);
@@ -93,21 +86,16 @@ impl Cloud {
         let links = reply.vpn_gateways().iter().filter_map(|gateway| {
             let attachment =
                 gateway.vpc_attachments().iter().find(|a| a.vpc_id() == Some(vpc.as_str()))?;
-            link(
-                LinkKind::VpnGateway,
-                gateway.vpn_gateway_id(),
-                attachment.state()?.as_str(),
-                gateway.tags(),
-            )
+            let state = attachment.state()?.as_str();
+            link(LinkKind::VpnGateway, gateway.vpn_gateway_id(), state, gateway.tags())
         });
         Ok(links.collect())
     }
 
     /// These cannot be filtered by VPC.
     async fn egress_only_gateways(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
-        let pages =
-            self.ec2.describe_egress_only_internet_gateways().into_paginator().items().send();
-        let items = pages.try_collect().await.during("ec2:DescribeEgressOnlyInternetGateways")?;
+        let call = self.ec2.describe_egress_only_internet_gateways();
+        let items = all_pages!(call).during("ec2:DescribeEgressOnlyInternetGateways")?;
         let links = items.iter().filter_map(|gateway| {
             let attachment =
                 gateway.attachments().iter().find(|a| a.vpc_id() == Some(vpc.as_str()))?;

@@ -23,7 +23,7 @@ use vpcward_model::{
     },
 };
 
-use crate::{Class, Cloud, CloudError, Query, Result, query::filter};
+use crate::{Class, Cloud, CloudError, Query, Result, filter};
 
 const FABRIC: [Kind; 5] =
     [Kind::NatGateway, Kind::Subnet, Kind::RouteTable, Kind::InternetGateway, Kind::Vpc];
@@ -129,12 +129,7 @@ impl Cloud {
             Thing::SecurityGroup => self.delete_security_group(id).await,
             Thing::Peering => self.reject_peering(id).await,
             Thing::RouteTable => self.delete_route_table(id).await,
-            _ => Err(CloudError::refused(
-                "delete",
-                &format!("a {kind} is never a leftover"),
-                None,
-                400,
-            )),
+            _ => Err(CloudError::refused("delete", "NeverALeftover", Some(id.as_str()), 400)),
         }
     }
 }

@@ -7,11 +7,7 @@ use vpcward_model::{
 };
 
 use super::{if_possible, in_vpc, link::link, only_in};
-use crate::{
-    Cloud, Result,
-    error::During,
-    query::{MAX_FILTER_VALUES, filter},
-};
+use crate::{Cloud, MAX_FILTER_VALUES, Reply, Result, all_pages, filter};
 
 impl Cloud {
     /// Adds carrier gateways, local gateway associations and security group VPC associations to the
@@ -35,9 +31,8 @@ impl Cloud {
     }
 
     async fn carrier_gateways(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
-        let pages = self.ec2.describe_carrier_gateways().filters(in_vpc(vpc)).into_paginator();
-        let items =
-            pages.items().send().try_collect().await.during("ec2:DescribeCarrierGateways")?;
+        let call = self.ec2.describe_carrier_gateways().filters(in_vpc(vpc));
+        let items = all_pages!(call).during("ec2:DescribeCarrierGateways")?;
         let links = only_in(vpc, items, |item| item.vpc_id()).into_iter().filter_map(|gateway| {
             let (id, state) = (gateway.carrier_gateway_id(), gateway.state()?);
             link(LinkKind::CarrierGateway, id, state.as_str(), gateway.tags())
@@ -47,8 +42,8 @@ impl Cloud {
 
     async fn local_gateway_associations(&self, vpc: &ResourceId) -> Result<Vec<Link>> {
         let call = self.ec2.describe_local_gateway_route_table_vpc_associations();
-        let items = call.filters(in_vpc(vpc)).into_paginator().items().send().try_collect().await;
-        let items = items.during("ec2:DescribeLocalGatewayRouteTableVpcAssociations")?;
+        let items = all_pages!(call.filters(in_vpc(vpc)))
+            .during("ec2:DescribeLocalGatewayRouteTableVpcAssociations")?;
         let links = only_in(vpc, items, |item| item.vpc_id()).into_iter().filter_map(|item| {
             let id = item.local_gateway_route_table_vpc_association_id();
             let link = link(LinkKind::LocalGatewayAssociation, id, item.state()?, item.tags())?;
@@ -66,7 +61,7 @@ impl Cloud {
         let mut links = Vec::new();
         for filter in filters {
             let call = self.ec2.describe_security_group_vpc_associations().filters(filter);
-            let items = call.into_paginator().items().send().try_collect().await;
+            let items = all_pages!(call);
             for item in items.during("ec2:DescribeSecurityGroupVpcAssociations")? {
                 let is_wanted = item.vpc_id() == Some(vpc.as_str())
                     || item.group_id().is_some_and(|id| groups.contains(&id));

@@ -3,12 +3,7 @@
 use aws_sdk_autoscaling::types::AutoScalingGroup;
 use vpcward_model::{ResourceId, resource::survey::ScalingGroup};
 
-use crate::{
-    Cloud, Result,
-    error::During,
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, Reply, Result, id, read_all, tags};
 
 impl Cloud {
     /// The Auto Scaling groups that reference any of these subnets, even with no instance in them.

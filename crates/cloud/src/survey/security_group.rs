@@ -2,32 +2,21 @@
 
 use std::collections::HashMap;
 
-use aws_sdk_ec2::types::{self as ec2, SecurityGroupRule};
+use aws_sdk_ec2::types::SecurityGroupRule;
 use vpcward_model::{
     ResourceId,
     resource::survey::{Reference, SecurityGroup},
 };
 
 use super::{in_vpc, only_in};
-use crate::{
-    Cloud, Result,
-    error::During,
-    query::{MAX_FILTER_VALUES, filter},
-    resource::{id, read_all},
-    tags,
-};
+use crate::{Cloud, MAX_FILTER_VALUES, Reply, Result, all_pages, filter, id, read_all, tags};
 
 impl Cloud {
     /// The security groups of a VPC.
     pub async fn security_groups(&self, vpc: &ResourceId) -> Result<Vec<SecurityGroup>> {
         const ACTION: &str = "ec2:DescribeSecurityGroups";
-        let pages =
-            self.ec2.describe_security_groups().filters(in_vpc(vpc)).into_paginator().items();
-        let items = only_in(
-            vpc,
-            pages.send().try_collect().await.during(ACTION)?,
-            ec2::SecurityGroup::vpc_id,
-        );
+        let call = self.ec2.describe_security_groups().filters(in_vpc(vpc));
+        let items = only_in(vpc, all_pages!(call).during(ACTION)?, |group| group.vpc_id());
 
         // A VPC's only security group has no other to reference.
         let ids: Vec<&str> =
@@ -35,9 +24,8 @@ impl Cloud {
         let mut references: HashMap<Option<String>, Vec<Reference>> = HashMap::new();
         for ids in ids.chunks(MAX_FILTER_VALUES) {
             let call = self.ec2.describe_security_group_rules();
-            let pages =
-                call.filters(filter("group-id", ids.iter().copied())).into_paginator().items();
-            for rule in pages.send().try_collect().await.during("ec2:DescribeSecurityGroupRules")? {
+            let call = call.filters(filter("group-id", ids.iter().copied()));
+            for rule in all_pages!(call).during("ec2:DescribeSecurityGroupRules")? {
                 references.entry(rule.group_id.clone()).or_default().extend(reference(&rule));
             }
         }

@@ -30,6 +30,11 @@ impl Evidence<'_> {
         found.any(|resource| matches!(resource.life, Life::Live | Life::Pending))
     }
 
+    /// Whether the resource that the ledger has in this slot still exists.
+    fn fills(&self, record: &SlotRecord) -> bool {
+        record.current().and_then(Attempt::resource).is_some_and(|id| self.stands(id))
+    }
+
     /// Whether a NAT gateway of the network has this Elastic IP, or has had it.
     fn is_on_a_gateway(&self, address: &ResourceId) -> bool {
         let all = self.unrecorded.iter().chain(self.recorded);
@@ -133,8 +138,7 @@ impl State {
     ) {
         let record =
             self.slots.entry(slot.clone()).or_insert_with(|| SlotRecord::empty(slot.clone()));
-        let is_filled =
-            record.current().and_then(Attempt::resource).is_some_and(|id| evidence.stands(id));
+        let is_filled = evidence.fills(record);
         // A policy's tag is left for `adopt_policies` to find.
         let mut resource = resource.clone();
         resource.tags.retain(|key, _| ![tags::PROTECT, tags::RETAIN].contains(&key.as_str()));
@@ -200,9 +204,8 @@ impl State {
             {
                 record.set(&intent, AttemptState::Made { resource: resource.id.clone(), at: now });
                 // The steps decide whether any other resource still suits its slot.
-                let current = record.current().and_then(Attempt::resource);
                 if record.slot == Slot::Vpc
-                    && !current.is_some_and(|id| evidence.stands(id))
+                    && !evidence.fills(record)
                     && unrecorded.iter().any(|it| it.vpc.as_ref() == Some(&resource.id))
                 {
                     record.current = Some(intent);
