@@ -1,4 +1,4 @@
-# Builds the network in another account, through the role that infra/target-role.yaml creates there.
+# Builds the network in another account, through the role that `vpcward deploy --target-account` creates there.
 name: abroad
 account: "210987654321"
 region: ap-southeast-2

@@ -35,10 +35,35 @@ Parameters:
       The CLI needs that for plan and check, and to show what a change would remove.
     Type: String
     Default: ""
+  Reader:
+    Description: >-
+      The ARN of a role in the stack's account that may assume a second role, RoleName-read-only,
+      which is enough for plan and check; * is a wildcard. If it is empty, there is no such role.
+    Type: String
+    Default: ""
+  AllowTerminate:
+    Description: Lets the roles terminate any instance, which specs with teardown.instances set to terminate need.
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+  AllowAdoption:
+    Description: Lets the roles put vpcward's tags on resources that lack them, and change untagged route tables.
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+  PermissionsBoundaryArn:
+    Description: An IAM policy that becomes the permissions boundary of every role in this stack.
+    Type: String
+    AllowedPattern: ^(arn:[a-z-]+:iam::(\d{12}|aws):policy/.+)?$
+    Default: ""
 
 Conditions:
   HasRole: !Not [!Equals [!Ref ExternalId, ""]]
   HasOperator: !Not [!Equals [!Ref Operator, ""]]
+  HasReader: !And [!Condition HasRole, !Not [!Equals [!Ref Reader, ""]]]
+  MayTerminate: !Equals [!Ref AllowTerminate, "true"]
+  MayAdopt: !Equals [!Ref AllowAdoption, "true"]
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryArn, ""]]
 
 Resources:
   Role:
@@ -46,6 +71,7 @@ Resources:
     Condition: HasRole
     Properties:
       RoleName: !Ref RoleName
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -58,16 +84,14 @@ Resources:
                 aws:PrincipalArn:
                   - !Sub arn:${AWS::Partition}:iam::${StackAccount}:role/vpcward/${StackName}/*
                   - !If [HasOperator, !Ref Operator, !Ref AWS::NoValue]
-      # All that the steps may do in the stack's own account. `cargo run --bin generate` writes the
-      # lists of actions from statemachine/src/steps.rs.
+      # `cargo run --bin generate` writes the statements from statemachine/src/steps.rs.
       Policies:
         - PolicyName: Networks
           PolicyDocument:
             Version: "2012-10-17"
+            # Generated: all that the functions may do
             Statement:
-              - Sid: Read
-                Effect: Allow
-                # Generated: all reads
+              - Effect: Allow
                 Action: [autoscaling:DescribeAutoScalingGroups, ec2:DescribeAddresses,
                          ec2:DescribeAvailabilityZones, ec2:DescribeCarrierGateways,
                          ec2:DescribeEgressOnlyInternetGateways, ec2:DescribeInstances,
@@ -89,62 +113,192 @@ Resources:
                          elasticloadbalancing:DescribeTargetGroups, lambda:ListFunctions,
                          servicequotas:GetAWSDefaultServiceQuota, servicequotas:GetServiceQuota]
                 Resource: "*"
-              - Sid: CreateTagged
-                Effect: Allow
-                # Generated: all creates
+              - Effect: Allow
                 Action: [ec2:AllocateAddress, ec2:AuthorizeSecurityGroupEgress, ec2:AuthorizeSecurityGroupIngress,
                          ec2:CreateEgressOnlyInternetGateway, ec2:CreateInternetGateway, ec2:CreateNatGateway,
-                         ec2:CreateRouteTable, ec2:CreateSecurityGroup, ec2:CreateSubnet, ec2:CreateTags,
-                         ec2:CreateVpc, ec2:CreateVpcEndpoint]
+                         ec2:CreateRouteTable, ec2:CreateSecurityGroup, ec2:CreateSubnet, ec2:CreateVpc,
+                         ec2:CreateVpcEndpoint]
                 Resource: "*"
-                Condition: {"Null": {aws:RequestTag/vpcward:id: "false"}}
-              - Sid: CreateInVpc
-                Effect: Allow
-                # Generated: the creates that name a VPC
+                Condition:
+                  "Null": {aws:RequestTag/vpcward:id: "false"}
+              - Effect: Allow
+                Action: [ec2:CreateTags]
+                Resource: "*"
+                Condition:
+                  "Null": {aws:RequestTag/vpcward:id: "false"}
+                  StringEquals:
+                    ec2:CreateAction: [AllocateAddress, AuthorizeSecurityGroupEgress, AuthorizeSecurityGroupIngress,
+                                       CreateEgressOnlyInternetGateway, CreateInternetGateway, CreateNatGateway,
+                                       CreateRouteTable, CreateSecurityGroup, CreateSubnet, CreateVpc,
+                                       CreateVpcEndpoint]
+              - Effect: Allow
+                Action: [ec2:AssociateNatGatewayAddress, ec2:AssociateRouteTable, ec2:AssociateSubnetCidrBlock,
+                         ec2:AttachInternetGateway, ec2:CreateRoute, ec2:CreateTags,
+                         ec2:DeleteEgressOnlyInternetGateway, ec2:DeleteInternetGateway, ec2:DeleteNatGateway,
+                         ec2:DeleteRoute, ec2:DeleteRouteTable, ec2:DeleteSubnet, ec2:DeleteTags, ec2:DeleteVpc,
+                         ec2:DeleteVpcEndpoints, ec2:DetachInternetGateway, ec2:DisassociateNatGatewayAddress,
+                         ec2:DisassociateRouteTable, ec2:ModifySubnetAttribute, ec2:ModifyVpcAttribute,
+                         ec2:ModifyVpcEndpoint, ec2:ReleaseAddress, ec2:ReplaceRoute,
+                         ec2:ReplaceRouteTableAssociation]
+                Resource: "*"
+                Condition:
+                  "Null": {aws:ResourceTag/vpcward:id: "false"}
+              - Effect: Allow
+                Action: [ec2:AssociateNatGatewayAddress, ec2:DisassociateNatGatewayAddress]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:network-interface/*
+              - Effect: Allow
+                Action: [ec2:ReplaceRouteTableAssociation]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
+              - Effect: Allow
+                Action: [ec2:ModifyVpcEndpoint]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:security-group/*
+              - Effect: Allow
+                Action: [ec2:AuthorizeSecurityGroupEgress, ec2:AuthorizeSecurityGroupIngress]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:security-group/*
+              - Effect: Allow
+                Action: [ec2:DisassociateRouteTable]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:internet-gateway/*
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:vpn-gateway/*
+              - Effect: Allow
                 Action: [ec2:CreateEgressOnlyInternetGateway, ec2:CreateRouteTable, ec2:CreateSecurityGroup,
                          ec2:CreateSubnet]
-                Resource: [!Sub "arn:${AWS::Partition}:ec2:*:*:vpc/*"]
-              - Sid: CreateFromParts
-                Effect: Allow
-                # Generated: the creates that name parts of a network
-                Action: [ec2:AuthorizeSecurityGroupEgress, ec2:AuthorizeSecurityGroupIngress, ec2:CreateNatGateway,
-                         ec2:CreateVpcEndpoint]
-                Resource: [!Sub "arn:${AWS::Partition}:ec2:*:*:vpc/*", !Sub "arn:${AWS::Partition}:ec2:*:*:subnet/*",
-                           !Sub "arn:${AWS::Partition}:ec2:*:*:route-table/*",
-                           !Sub "arn:${AWS::Partition}:ec2:*:*:elastic-ip/*",
-                           !Sub "arn:${AWS::Partition}:ec2:*:*:security-group/*"]
-              - Sid: ChangeOurs
-                Effect: Allow
-                # Generated: the changes to what is ours
-                Action: [ec2:AssociateRouteTable, ec2:AssociateSubnetCidrBlock, ec2:AttachInternetGateway,
-                         ec2:CreateTags, ec2:DeleteEgressOnlyInternetGateway, ec2:DeleteInternetGateway,
-                         ec2:DeleteNatGateway, ec2:DeleteRoute, ec2:DeleteSubnet, ec2:DeleteVpc,
-                         ec2:DeleteVpcEndpoints, ec2:DetachInternetGateway, ec2:ModifySubnetAttribute,
-                         ec2:ModifyVpcAttribute, ec2:ReleaseAddress]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+              - Effect: Allow
+                Action: [ec2:CreateVpcEndpoint]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:security-group/*
+              - Effect: Allow
+                Action: [ec2:CreateNatGateway]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+              - Effect: Allow
+                Action: [ec2:DeleteTags]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+                Condition:
+                  ForAllValues:StringLike: {aws:TagKeys: "vpcward:*"}
+                  "Null": {aws:TagKeys: "false"}
+              - Effect: Allow
+                Action: [ec2:DeleteVpcEndpoints]
                 Resource: "*"
-                Condition: {"Null": {aws:ResourceTag/vpcward:id: "false"}}
-              - Sid: DeleteGuardDutysEndpoint
-                Effect: Allow
-                Action: ec2:DeleteVpcEndpoints
-                Resource: "*"
-                Condition: {StringEquals: {aws:ResourceTag/GuardDutyManaged: "true"}}
-              - Sid: ChangeBorrowedAndLeftovers
-                Effect: Allow
-                # Generated: the changes to anything
-                Action: [ec2:AssociateNatGatewayAddress, ec2:AssociateVpcCidrBlock, ec2:CreateNetworkInterface,
-                         ec2:CreateRoute, ec2:DeleteNetworkInterface, ec2:DeleteRouteTable, ec2:DeleteSecurityGroup,
-                         ec2:DeleteTags, ec2:DisassociateNatGatewayAddress, ec2:DisassociateRouteTable,
-                         ec2:DisassociateVpcCidrBlock, ec2:ModifyVpcEndpoint, ec2:RejectVpcPeeringConnection,
-                         ec2:ReplaceRoute, ec2:ReplaceRouteTableAssociation, ec2:RevokeSecurityGroupEgress,
-                         ec2:RevokeSecurityGroupIngress, ec2:TerminateInstances,
+                Condition:
+                  StringEquals: {aws:ResourceTag/GuardDutyManaged: "true"}
+              - Effect: Allow
+                Action: [iam:CreateServiceLinkedRole]
+                Resource: !Sub arn:${AWS::Partition}:iam::*:role/aws-service-role/ec2-nat-gateway.amazonaws.com/*
+                Condition:
+                  StringEquals: {iam:AWSServiceName: ec2-nat-gateway.amazonaws.com}
+              - Effect: Allow
+                Action: [iam:CreateServiceLinkedRole]
+                Resource: !Sub arn:${AWS::Partition}:iam::*:role/aws-service-role/elasticfilesystem.amazonaws.com/*
+                Condition:
+                  StringEquals: {iam:AWSServiceName: elasticfilesystem.amazonaws.com}
+              - Effect: Allow
+                Action: [ec2:AssociateVpcCidrBlock, ec2:DeleteNetworkInterface, ec2:DeleteSecurityGroup,
+                         ec2:DisassociateVpcCidrBlock, ec2:RejectVpcPeeringConnection,
+                         ec2:RevokeSecurityGroupEgress, ec2:RevokeSecurityGroupIngress,
                          elasticfilesystem:CreateMountTarget, elasticfilesystem:DeleteMountTarget,
-                         elasticloadbalancing:DeleteLoadBalancer, elasticloadbalancing:DeleteTargetGroup,
-                         route53:AssociateVPCWithHostedZone]
+                         elasticloadbalancing:DeleteLoadBalancer, elasticloadbalancing:DeleteTargetGroup]
+                Resource: "*"
+              - Effect: Allow
+                Action: [ec2:CreateNetworkInterface, route53:AssociateVPCWithHostedZone]
+                Resource: "*"
+              - !If
+                - MayTerminate
+                - Effect: Allow
+                  Action: [ec2:TerminateInstances]
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:instance/*
+                - !Ref AWS::NoValue
+              - !If
+                - MayAdopt
+                - Effect: Allow
+                  Action: [ec2:CreateTags]
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:egress-only-internet-gateway/*
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:internet-gateway/*
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:natgateway/*
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:security-group/*
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:security-group-rule/*
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:vpc-endpoint/*
+                  Condition:
+                    "Null": {aws:RequestTag/vpcward:id: "false"}
+                - !Ref AWS::NoValue
+              - !If
+                - MayAdopt
+                - Effect: Allow
+                  Action: [ec2:CreateRoute, ec2:DeleteRouteTable, ec2:ReplaceRoute]
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
+                - !Ref AWS::NoValue
+
+  ReadOnlyRole:
+    Type: AWS::IAM::Role
+    Condition: HasReader
+    Properties:
+      RoleName: !Sub ${RoleName}-read-only
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {AWS: !Sub "arn:${AWS::Partition}:iam::${StackAccount}:root"}
+            Condition:
+              StringEquals: {sts:ExternalId: !Ref ExternalId}
+              ArnLike: {aws:PrincipalArn: !Ref Reader}
+      Policies:
+        - PolicyName: Read
+          PolicyDocument:
+            Version: "2012-10-17"
+            # Generated: all reads
+            Statement:
+              - Effect: Allow
+                Action: [autoscaling:DescribeAutoScalingGroups, ec2:DescribeAddresses,
+                         ec2:DescribeAvailabilityZones, ec2:DescribeCarrierGateways,
+                         ec2:DescribeEgressOnlyInternetGateways, ec2:DescribeInstances,
+                         ec2:DescribeInternetGateways, ec2:DescribeLocalGatewayRouteTableVpcAssociations,
+                         ec2:DescribeManagedPrefixLists, ec2:DescribeNatGateways, ec2:DescribeNetworkAcls,
+                         ec2:DescribeNetworkInterfaceAttribute, ec2:DescribeNetworkInterfaces,
+                         ec2:DescribeRouteTables, ec2:DescribeSecurityGroupRules,
+                         ec2:DescribeSecurityGroupVpcAssociations, ec2:DescribeSecurityGroups, ec2:DescribeSubnets,
+                         ec2:DescribeTags, ec2:DescribeTransitGatewayVpcAttachments, ec2:DescribeTransitGateways,
+                         ec2:DescribeVpcAttribute, ec2:DescribeVpcBlockPublicAccessExclusions,
+                         ec2:DescribeVpcEndpointConnections, ec2:DescribeVpcEndpointServiceConfigurations,
+                         ec2:DescribeVpcEndpointServices, ec2:DescribeVpcEndpoints,
+                         ec2:DescribeVpcPeeringConnections, ec2:DescribeVpcs, ec2:DescribeVpnGateways,
+                         eks:DescribeCluster, eks:ListClusters, eks:ListFargateProfiles,
+                         elasticfilesystem:DescribeFileSystems, elasticfilesystem:DescribeMountTargetSecurityGroups,
+                         elasticfilesystem:DescribeMountTargets,
+                         elasticloadbalancing:DescribeLoadBalancerAttributes,
+                         elasticloadbalancing:DescribeLoadBalancers, elasticloadbalancing:DescribeTags,
+                         elasticloadbalancing:DescribeTargetGroups, lambda:ListFunctions,
+                         servicequotas:GetAWSDefaultServiceQuota, servicequotas:GetServiceQuota]
                 Resource: "*"
 
   Forwarder:
     Type: AWS::IAM::Role
     Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -208,3 +362,11 @@ Outputs:
     Condition: HasRole
     Description: The role that the stack assumes.
     Value: !GetAtt Role.Arn
+  ReadOnlyRoleArn:
+    Condition: HasReader
+    Description: The role that users who may only read assume.
+    Value: !GetAtt ReadOnlyRole.Arn
+  Version:
+    Description: The version of vpcward that this is.
+    # Generated: the version
+    Value: 0.1.1

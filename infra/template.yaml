@@ -5,6 +5,8 @@ Description: vpcward builds, repairs and tears down the networks under Kubernete
 # `cargo run --bin generate` writes each entry that has a comment "Generated" above it, from
 # statemachine/src/steps.rs. Edit those entries there, and everything else here.
 #
+# `vpcward deploy` replaces the paths of the zip and the state machines with their places in S3.
+#
 # Named resources are called STACK_Something. A stack's own name cannot hold an underscore, so
 # the pattern STACK_* never matches what belongs to another stack.
 
@@ -25,7 +27,7 @@ Parameters:
     AllowedValues: ["true", "false"]
     Default: "true"
   TargetAccounts:
-    Description: Other accounts that a spec may name, separated by commas. Each needs infra/target-role.yaml.
+    Description: Other accounts that a spec may name, separated by commas. Each needs the target role.
     Type: String
     AllowedPattern: ^(\d{12}(,\d{12})*)?$
     Default: ""
@@ -50,6 +52,31 @@ Parameters:
     Type: String
     AllowedPattern: ^(arn:[a-z-]+:sns:.+)?$
     Default: ""
+  AllowTerminate:
+    Description: Lets the roles terminate any instance, which specs with teardown.instances set to terminate need.
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+  AllowAdoption:
+    Description: Lets the roles put vpcward's tags on resources that lack them, and change untagged route tables.
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+  PermissionsBoundaryArn:
+    Description: An IAM policy that becomes the permissions boundary of every role in this stack.
+    Type: String
+    AllowedPattern: ^(arn:[a-z-]+:iam::(\d{12}|aws):policy/.+)?$
+    Default: ""
+  KmsKeyArn:
+    Description: A KMS key for the ledger, the logs and the dead-letter queue, in place of AWS's own keys.
+    Type: String
+    AllowedPattern: ^(arn:[a-z-]+:kms:[a-z0-9-]+:\d{12}:key/.+)?$
+    Default: ""
+  SavedQueries:
+    Description: Saves four Logs Insights queries about the functions' log.
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
 
 Rules:
   TargetsNeedAnExternalId:
@@ -62,103 +89,98 @@ Conditions:
   HasTargets: !Not [!Equals [!Ref TargetAccounts, ""]]
   KeepsStepLogGroups: !Equals [!Ref KeepStepLogGroups, "true"]
   HasTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
+  MayTerminate: !Equals [!Ref AllowTerminate, "true"]
+  MayAdopt: !Equals [!Ref AllowAdoption, "true"]
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryArn, ""]]
+  HasKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
+  SavesQueries: !Equals [!Ref SavedQueries, "true"]
 
 Mappings:
-  # What each step may call, beside the managed policies below that name its role.
+  # What each step may call, beside the policies below that name its role.
   #   Anywhere  On any resource.
   #   OnOurs    Only on what is tagged vpcward:id.
-  #   Create    Only if the new resource, of type Makes, is tagged vpcward:id.
-  #   Implied   Never called by the step, but checked by AWS as part of a call that it makes.
+  #   Implied   Checked by AWS as part of a call that the step makes, or read only after a denial.
   # Generated: what each function may call
   Steps:
     BeginUp:
-      Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups, ec2:DescribeAvailabilityZones,
-                 ec2:DescribeVpcAttribute, ec2:DescribeManagedPrefixLists, ec2:DescribeTransitGateways,
-                 ec2:DescribeVpcEndpointServices, elasticfilesystem:DescribeFileSystems]
+      Anywhere: [ec2:DescribeAvailabilityZones, ec2:DescribeManagedPrefixLists,
+                 ec2:DescribeTransitGateways, ec2:DescribeVpcAttribute, ec2:DescribeVpcEndpointServices,
+                 elasticfilesystem:DescribeFileSystems,
+                 elasticfilesystem:DescribeMountTargetSecurityGroups]
       Implied: [ec2:DescribeNetworkInterfaceAttribute]
     CreateVpc:
       Anywhere: [ec2:DescribeVpcAttribute]
-      OnOurs: [ec2:CreateTags, ec2:ModifyVpcAttribute]
-      Create: [ec2:CreateVpc]
-      Makes: vpc
+      OnOurs: [ec2:CreateTags, ec2:DeleteTags, ec2:ModifyVpcAttribute]
     AssociateRanges:
-      Anywhere: [ec2:DescribeVpcs, ec2:AssociateVpcCidrBlock]
+      Anywhere: [ec2:AssociateVpcCidrBlock, ec2:DescribeVpcs]
     CreateInternetGateway:
       Anywhere: [ec2:DescribeInternetGateways]
-      OnOurs: [ec2:CreateTags, ec2:AttachInternetGateway]
-      Create: [ec2:CreateInternetGateway]
-      Makes: internet-gateway
+      OnOurs: [ec2:AttachInternetGateway, ec2:CreateTags, ec2:DeleteTags]
+      Implied: [ec2:DescribeVpcs]
     CreateEgressGateway:
       Anywhere: [ec2:DescribeEgressOnlyInternetGateways]
-      OnOurs: [ec2:CreateTags]
-      Create: [ec2:CreateEgressOnlyInternetGateway]
-      Makes: egress-only-internet-gateway
+      OnOurs: [ec2:CreateTags, ec2:DeleteTags]
+      Implied: [ec2:DescribeVpcs]
     CreateSubnets:
       Anywhere: [ec2:DescribeSubnets, ec2:DescribeVpcs]
-      OnOurs: [ec2:CreateTags, ec2:ModifySubnetAttribute, ec2:AssociateSubnetCidrBlock]
-      Create: [ec2:CreateSubnet]
-      Makes: subnet
+      OnOurs: [ec2:AssociateSubnetCidrBlock, ec2:CreateTags, ec2:DeleteTags, ec2:ModifySubnetAttribute]
     AllocateAddress:
       Anywhere: [ec2:DescribeAddresses]
-      OnOurs: [ec2:CreateTags]
-      Create: [ec2:AllocateAddress]
-      Makes: elastic-ip
+      OnOurs: [ec2:CreateTags, ec2:DeleteTags]
     CreateSecurityGroups:
       Anywhere: [ec2:DescribeSecurityGroups]
-      OnOurs: [ec2:CreateTags]
-      Create: [ec2:CreateSecurityGroup]
-      Makes: security-group
+      OnOurs: [ec2:CreateTags, ec2:DeleteTags]
+      Implied: [ec2:DescribeVpcs]
     AuthorizeRules:
       Anywhere: [ec2:DescribeSecurityGroupRules]
-      OnOurs: [ec2:CreateTags]
-      Create: [ec2:AuthorizeSecurityGroupIngress, ec2:AuthorizeSecurityGroupEgress]
-      Makes: security-group-rule
+      OnOurs: [ec2:CreateTags, ec2:DeleteTags]
+      Implied: [ec2:DescribeSecurityGroups]
     CreateNatGateway:
-      Anywhere: [ec2:DescribeNatGateways, ec2:DescribeInternetGateways, ec2:DescribeAddresses]
-      OnOurs: [ec2:CreateTags]
-      Create: [ec2:CreateNatGateway]
-      Makes: natgateway
+      Anywhere: [ec2:DescribeAddresses, ec2:DescribeInternetGateways, ec2:DescribeNatGateways]
+      OnOurs: [ec2:CreateTags, ec2:DeleteTags]
+      Implied: [ec2:DescribeSubnets, ec2:DescribeVpcs]
     CreateRouteTables:
       Anywhere: [ec2:DescribeRouteTables]
-      OnOurs: [ec2:CreateTags]
-      Create: [ec2:CreateRouteTable]
-      Makes: route-table
+      OnOurs: [ec2:CreateTags, ec2:DeleteTags]
+      Implied: [ec2:DescribeVpcs]
     AssociateSubnets:
-      Anywhere: [ec2:DescribeRouteTables, ec2:ReplaceRouteTableAssociation]
-      OnOurs: [ec2:AssociateRouteTable]
+      Anywhere: [ec2:DescribeRouteTables]
+      OnOurs: [ec2:AssociateRouteTable, ec2:ReplaceRouteTableAssociation]
+      Implied: [ec2:DescribeSubnets]
     PollNatGateway:
-      Anywhere: [ec2:DescribeNatGateways, ec2:DescribeAddresses, ec2:AssociateNatGatewayAddress]
+      Anywhere: [ec2:DescribeAddresses, ec2:DescribeNatGateways]
+      OnOurs: [ec2:AssociateNatGatewayAddress]
     CreateRoute:
-      Anywhere: [ec2:DescribeRouteTables, ec2:DescribeInternetGateways, ec2:DescribeNatGateways,
-                 ec2:CreateRoute, ec2:ReplaceRoute]
+      Anywhere: [ec2:DescribeInternetGateways, ec2:DescribeNatGateways, ec2:DescribeRouteTables]
+      OnOurs: [ec2:CreateRoute, ec2:ReplaceRoute]
     AddRoutes:
       Anywhere: [ec2:DescribeRouteTables, ec2:DescribeTransitGatewayVpcAttachments,
                  ec2:DescribeVpcPeeringConnections]
       OnOurs: [ec2:CreateRoute, ec2:ReplaceRoute]
     CreateEndpoints:
-      Anywhere: [ec2:DescribeVpcEndpoints, ec2:ModifyVpcEndpoint]
-      OnOurs: [ec2:CreateTags, ec2:DeleteVpcEndpoints]
-      Implied: [route53:AssociateVPCWithHostedZone]
-      Create: [ec2:CreateVpcEndpoint]
-      Makes: vpc-endpoint
+      Anywhere: [ec2:DescribeVpcEndpoints]
+      OnOurs: [ec2:CreateTags, ec2:DeleteTags, ec2:DeleteVpcEndpoints, ec2:ModifyVpcEndpoint]
+      Implied: [ec2:DescribeRouteTables, ec2:DescribeSecurityGroups, ec2:DescribeSubnets,
+                ec2:DescribeVpcs, route53:AssociateVPCWithHostedZone]
     CreateMountTargets:
-      Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups,
-                 elasticfilesystem:DescribeMountTargets, elasticfilesystem:CreateMountTarget,
-                 elasticfilesystem:DeleteMountTarget]
-      Implied: [ec2:DescribeNetworkInterfaceAttribute, ec2:DescribeSubnets, ec2:DescribeNetworkInterfaces,
-                ec2:CreateNetworkInterface, ec2:DeleteNetworkInterface]
+      Anywhere: [elasticfilesystem:CreateMountTarget, elasticfilesystem:DeleteMountTarget,
+                 elasticfilesystem:DescribeMountTargetSecurityGroups,
+                 elasticfilesystem:DescribeMountTargets]
+      Implied: [ec2:CreateNetworkInterface, ec2:DeleteNetworkInterface,
+                ec2:DescribeNetworkInterfaceAttribute, ec2:DescribeNetworkInterfaces, ec2:DescribeSubnets]
     VerifyUp:
       Anywhere: [ec2:DescribeVpcAttribute, ec2:DescribeVpcBlockPublicAccessExclusions]
     Trim:
-      Anywhere: [ec2:DisassociateNatGatewayAddress]
-      OnOurs: [ec2:DeleteRoute, ec2:RevokeSecurityGroupEgress, ec2:ModifyVpcEndpoint]
+      OnOurs: [ec2:DeleteRoute, ec2:DisassociateNatGatewayAddress, ec2:ModifyVpcEndpoint,
+               ec2:RevokeSecurityGroupEgress]
     Prune:
-      Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups, ec2:RevokeSecurityGroupIngress,
-                 ec2:RevokeSecurityGroupEgress, ec2:DisassociateVpcCidrBlock, ec2:DisassociateRouteTable,
-                 ec2:DeleteNetworkInterface, elasticfilesystem:DeleteMountTarget]
-      OnOurs: [ec2:DeleteVpcEndpoints, ec2:DeleteNatGateway, ec2:ReleaseAddress, ec2:DeleteSecurityGroup,
-               ec2:DeleteSubnet, ec2:DeleteRouteTable, ec2:DeleteEgressOnlyInternetGateway,
-               ec2:DetachInternetGateway, ec2:DeleteInternetGateway, ec2:DeleteVpc]
+      Anywhere: [ec2:DeleteNetworkInterface, ec2:DisassociateVpcCidrBlock, ec2:RevokeSecurityGroupEgress,
+                 ec2:RevokeSecurityGroupIngress, elasticfilesystem:DeleteMountTarget,
+                 elasticfilesystem:DescribeMountTargetSecurityGroups]
+      OnOurs: [ec2:DeleteEgressOnlyInternetGateway, ec2:DeleteInternetGateway, ec2:DeleteNatGateway,
+               ec2:DeleteRouteTable, ec2:DeleteSecurityGroup, ec2:DeleteSubnet, ec2:DeleteVpc,
+               ec2:DeleteVpcEndpoints, ec2:DetachInternetGateway, ec2:DisassociateRouteTable,
+               ec2:ReleaseAddress]
       Implied: [ec2:DescribeNetworkInterfaceAttribute]
     ReleaseUnusedAddresses:
       Anywhere: [ec2:DescribeAddresses]
@@ -169,8 +191,6 @@ Mappings:
     SettleIntents:
       Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups]
       Implied: [ec2:DescribeNetworkInterfaceAttribute]
-    TerminateInstances:
-      Anywhere: [ec2:TerminateInstances]
     DeleteNatGateway:
       OnOurs: [ec2:DeleteNatGateway]
     ReleaseAddress:
@@ -181,43 +201,42 @@ Mappings:
     DeleteEndpoints:
       OnOurs: [ec2:DeleteVpcEndpoints]
     DeleteMountTargets:
-      Anywhere: [elasticfilesystem:DescribeMountTargets, elasticfilesystem:DeleteMountTarget]
+      Anywhere: [elasticfilesystem:DeleteMountTarget, elasticfilesystem:DescribeMountTargets]
       Implied: [ec2:DeleteNetworkInterface]
     DrainInterfaces:
       Anywhere: [ec2:DeleteNetworkInterface]
     RevokeRules:
-      Anywhere: [ec2:RevokeSecurityGroupIngress, ec2:RevokeSecurityGroupEgress]
+      Anywhere: [ec2:RevokeSecurityGroupEgress, ec2:RevokeSecurityGroupIngress]
     DeleteSecurityGroups:
-      Anywhere: [ec2:DescribeCarrierGateways, ec2:DescribeSecurityGroupVpcAssociations,
-                 ec2:DescribeLocalGatewayRouteTableVpcAssociations, ec2:RevokeSecurityGroupIngress,
-                 ec2:RevokeSecurityGroupEgress, ec2:DeleteSecurityGroup]
+      Anywhere: [ec2:DeleteSecurityGroup, ec2:DescribeCarrierGateways,
+                 ec2:DescribeLocalGatewayRouteTableVpcAssociations,
+                 ec2:DescribeSecurityGroupVpcAssociations, ec2:RevokeSecurityGroupEgress,
+                 ec2:RevokeSecurityGroupIngress]
     DeleteSubnets:
       OnOurs: [ec2:DeleteSubnet]
     DeleteRouteTables:
-      Anywhere: [ec2:DisassociateRouteTable]
-      OnOurs: [ec2:DeleteRouteTable, ec2:DeleteRoute]
+      OnOurs: [ec2:DeleteRoute, ec2:DeleteRouteTable, ec2:DisassociateRouteTable]
     DeleteEgressGateway:
       OnOurs: [ec2:DeleteEgressOnlyInternetGateway]
     DisassociateRanges:
       Anywhere: [ec2:DisassociateVpcCidrBlock]
     DeleteInternetGateway:
-      OnOurs: [ec2:DetachInternetGateway, ec2:DeleteInternetGateway]
+      OnOurs: [ec2:DeleteInternetGateway, ec2:DetachInternetGateway]
     DeleteVpc:
-      Anywhere: [ec2:DescribeCarrierGateways, ec2:DescribeSecurityGroupVpcAssociations,
-                 ec2:DescribeLocalGatewayRouteTableVpcAssociations, ec2:RejectVpcPeeringConnection,
-                 ec2:DeleteRouteTable]
+      Anywhere: [ec2:DescribeCarrierGateways, ec2:DescribeLocalGatewayRouteTableVpcAssociations,
+                 ec2:DescribeSecurityGroupVpcAssociations, ec2:RejectVpcPeeringConnection]
       OnOurs: [ec2:DeleteVpc]
     VerifyDown:
       Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups]
       Implied: [ec2:DescribeNetworkInterfaceAttribute]
     OnInstance:
-      Anywhere: [ec2:DescribeNetworkInterfaces, ec2:DescribeInstances]
+      Anywhere: [ec2:DescribeInstances, ec2:DescribeNetworkInterfaces]
     OnChange:
       Anywhere: [ec2:DescribeVpcAttribute, ec2:DescribeVpcBlockPublicAccessExclusions]
     OnSchedule:
-      Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups, ec2:DescribeVpcAttribute,
-                 ec2:DescribeVpcBlockPublicAccessExclusions, ec2:DescribeNetworkInterfaces,
-                 eks:ListClusters, eks:DescribeCluster]
+      Anywhere: [ec2:DescribeNetworkInterfaces, ec2:DescribeVpcAttribute,
+                 ec2:DescribeVpcBlockPublicAccessExclusions, eks:DescribeCluster, eks:ListClusters,
+                 elasticfilesystem:DescribeMountTargetSecurityGroups]
       Implied: [ec2:DescribeNetworkInterfaceAttribute]
   # The metric that each alarm monitors, and the alarm's description.
   Alarms:
@@ -240,18 +259,20 @@ Resources:
   Ledger:
     Type: AWS::DynamoDB::Table
     # The ledger is the only proof of ownership, and the networks outlive the stack.
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       AttributeDefinitions: [{AttributeName: pk, AttributeType: S}, {AttributeName: sk, AttributeType: S}]
       KeySchema: [{AttributeName: pk, KeyType: HASH}, {AttributeName: sk, KeyType: RANGE}]
       BillingMode: PAY_PER_REQUEST
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      SSESpecification: !If [HasKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, !Ref AWS::NoValue]
 
   FunctionLogs:
     Type: AWS::Logs::LogGroup
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}_functions
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       RetentionInDays: !Ref LogRetentionDays
 
   # Stacks that predate FunctionLogs have these log groups. Removing them from the template would delete
@@ -292,6 +313,8 @@ Resources:
         Properties:
           FunctionName: !Sub ${AWS::StackName}_${Step}
           CodeUri: ../dist/bootstrap.zip
+          # Lambda publishes no version of an unchanged function, as when only the bucket is new.
+          Description: Deployed from ../dist/bootstrap.zip
           Runtime: provided.al2023
           Handler: bootstrap
           Architectures: [!Ref Architecture]
@@ -319,6 +342,7 @@ Resources:
         Properties:
           # The role in a target account trusts this path.
           Path: !Sub /vpcward/${AWS::StackName}/
+          PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
           ManagedPolicyArns: !If [HasTargets, [!Ref ReachTargets], !Ref AWS::NoValue]
           AssumeRolePolicyDocument:
             Version: "2012-10-17"
@@ -338,6 +362,13 @@ Resources:
                   - Effect: Allow
                     Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:ConditionCheckItem]
                     Resource: !GetAtt Ledger.Arn
+                  - !If
+                    - HasKey
+                    - Effect: Allow
+                      Action: kms:Decrypt
+                      Resource: !Ref KmsKeyArn
+                      Condition: {StringLike: {kms:ViaService: "dynamodb.*"}}
+                    - !Ref AWS::NoValue
                   # A statement needs an action. The default is one that anybody may call.
                   - Effect: Allow
                     Action: !FindInMap [Steps, !Ref Step, Anywhere, {DefaultValue: sts:GetCallerIdentity}]
@@ -351,70 +382,509 @@ Resources:
                     Resource: "*"
                     Condition: {"Null": {aws:ResourceTag/vpcward:id: "false"}}
 
-  Fn::ForEach::Creators:
-    - Step
-    # Generated: the steps that create
-    - [CreateVpc, CreateInternetGateway, CreateEgressGateway, CreateSubnets, AllocateAddress,
-       CreateSecurityGroups, AuthorizeRules, CreateNatGateway, CreateRouteTables, CreateEndpoints]
-    - ${Step}Creates:
-        Type: AWS::IAM::Policy
-        Properties:
-          PolicyName: Create
-          Roles: [{Ref: !Sub "${Step}Role"}]
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              # No ec2:CreateAction condition: the same grant puts back a vpcward:id that was removed.
-              - Effect: Allow
-                Action: ec2:CreateTags
-                Resource: !Sub
-                  - arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:${Type}/*
-                  - Type: !FindInMap [Steps, !Ref Step, Makes]
-                Condition: {"Null": {aws:RequestTag/vpcward:id: "false"}}
-              - Effect: Allow
-                Action: !FindInMap [Steps, !Ref Step, Create]
-                Resource: "*"
-                Condition: {"Null": {aws:RequestTag/vpcward:id: "false"}}
-              # The resources that it is created in or from may be borrowed, and so lack our tags.
-              - Effect: Allow
-                Action: !FindInMap [Steps, !Ref Step, Create]
-                NotResource: !Sub
-                  - arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:${Type}/*
-                  - Type: !FindInMap [Steps, !Ref Step, Makes]
-              # Dropped tags are removed before missing ones, which may include ours, are restored.
-              - Effect: Allow
-                Action: ec2:DeleteTags
-                Resource: !Sub
-                  - arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:${Type}/*
-                  - Type: !FindInMap [Steps, !Ref Step, Makes]
-
-  # No condition on vpcward:id: the call takes that tag off, and is sent again if its reply is lost.
-  HandOverAddresses:
+  # Generated: the steps' other statements
+  CreateVpcCreates:
     Type: AWS::IAM::Policy
     Properties:
-      PolicyName: HandOver
-      # Generated: who has HandOverAddresses
-      Roles: [!Ref PruneRole, !Ref ReleaseUnusedAddressesRole, !Ref ReleaseAddressRole]
+      PolicyName: Create
+      Roles: [!Ref CreateVpcRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: ec2:DeleteTags
-            Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*
-
-  DeleteGuardDutysEndpoint:
+            Action: [ec2:CreateVpc]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+          - Effect: Allow
+            Action: [ec2:CreateTags]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+              StringEquals:
+                ec2:CreateAction: [CreateVpc]
+          - !If
+            - MayAdopt
+            - Effect: Allow
+              Action: [ec2:CreateTags]
+              Resource:
+                - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+              Condition:
+                "Null": {aws:RequestTag/vpcward:id: "false"}
+            - !Ref AWS::NoValue
+  CreateInternetGatewayCreates:
     Type: AWS::IAM::Policy
     Properties:
-      PolicyName: GuardDuty
-      # Generated: who has DeleteGuardDutysEndpoint
+      PolicyName: Create
+      Roles: [!Ref CreateInternetGatewayRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:CreateInternetGateway]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+          - Effect: Allow
+            Action: [ec2:CreateTags]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+              StringEquals:
+                ec2:CreateAction: [CreateInternetGateway]
+          - !If
+            - MayAdopt
+            - Effect: Allow
+              Action: [ec2:CreateTags]
+              Resource:
+                - !Sub arn:${AWS::Partition}:ec2:*:*:internet-gateway/*
+              Condition:
+                "Null": {aws:RequestTag/vpcward:id: "false"}
+            - !Ref AWS::NoValue
+  CreateEgressGatewayCreates:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Create
+      Roles: [!Ref CreateEgressGatewayRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:CreateEgressOnlyInternetGateway]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+          - Effect: Allow
+            Action: [ec2:CreateTags]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+              StringEquals:
+                ec2:CreateAction: [CreateEgressOnlyInternetGateway]
+          - Effect: Allow
+            Action: [ec2:CreateEgressOnlyInternetGateway]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+          - !If
+            - MayAdopt
+            - Effect: Allow
+              Action: [ec2:CreateTags]
+              Resource:
+                - !Sub arn:${AWS::Partition}:ec2:*:*:egress-only-internet-gateway/*
+              Condition:
+                "Null": {aws:RequestTag/vpcward:id: "false"}
+            - !Ref AWS::NoValue
+  CreateSubnetsCreates:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Create
+      Roles: [!Ref CreateSubnetsRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:CreateSubnet]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+          - Effect: Allow
+            Action: [ec2:CreateTags]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+              StringEquals:
+                ec2:CreateAction: [CreateSubnet]
+          - Effect: Allow
+            Action: [ec2:CreateSubnet]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+          - !If
+            - MayAdopt
+            - Effect: Allow
+              Action: [ec2:CreateTags]
+              Resource:
+                - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+              Condition:
+                "Null": {aws:RequestTag/vpcward:id: "false"}
+            - !Ref AWS::NoValue
+  AllocateAddressCreates:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Create
+      Roles: [!Ref AllocateAddressRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:AllocateAddress]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+          - Effect: Allow
+            Action: [ec2:CreateTags]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+              StringEquals:
+                ec2:CreateAction: [AllocateAddress]
+          - !If
+            - MayAdopt
+            - Effect: Allow
+              Action: [ec2:CreateTags]
+              Resource:
+                - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+              Condition:
+                "Null": {aws:RequestTag/vpcward:id: "false"}
+            - !Ref AWS::NoValue
+  CreateSecurityGroupsCreates:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Create
+      Roles: [!Ref CreateSecurityGroupsRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:CreateSecurityGroup]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+          - Effect: Allow
+            Action: [ec2:CreateTags]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+              StringEquals:
+                ec2:CreateAction: [CreateSecurityGroup]
+          - Effect: Allow
+            Action: [ec2:CreateSecurityGroup]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+          - !If
+            - MayAdopt
+            - Effect: Allow
+              Action: [ec2:CreateTags]
+              Resource:
+                - !Sub arn:${AWS::Partition}:ec2:*:*:security-group/*
+              Condition:
+                "Null": {aws:RequestTag/vpcward:id: "false"}
+            - !Ref AWS::NoValue
+  AuthorizeRulesCreates:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Create
+      Roles: [!Ref AuthorizeRulesRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:AuthorizeSecurityGroupEgress, ec2:AuthorizeSecurityGroupIngress]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+          - Effect: Allow
+            Action: [ec2:CreateTags]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+              StringEquals:
+                ec2:CreateAction: [AuthorizeSecurityGroupEgress, AuthorizeSecurityGroupIngress]
+          - Effect: Allow
+            Action: [ec2:AuthorizeSecurityGroupEgress, ec2:AuthorizeSecurityGroupIngress]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:security-group/*
+          - !If
+            - MayAdopt
+            - Effect: Allow
+              Action: [ec2:CreateTags]
+              Resource:
+                - !Sub arn:${AWS::Partition}:ec2:*:*:security-group-rule/*
+              Condition:
+                "Null": {aws:RequestTag/vpcward:id: "false"}
+            - !Ref AWS::NoValue
+  CreateNatGatewayCreates:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Create
+      Roles: [!Ref CreateNatGatewayRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:CreateNatGateway]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+          - Effect: Allow
+            Action: [ec2:CreateTags]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+              StringEquals:
+                ec2:CreateAction: [CreateNatGateway]
+          - Effect: Allow
+            Action: [ec2:CreateNatGateway]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+          - Effect: Allow
+            Action: [iam:CreateServiceLinkedRole]
+            Resource: !Sub arn:${AWS::Partition}:iam::*:role/aws-service-role/ec2-nat-gateway.amazonaws.com/*
+            Condition:
+              StringEquals: {iam:AWSServiceName: ec2-nat-gateway.amazonaws.com}
+          - !If
+            - MayAdopt
+            - Effect: Allow
+              Action: [ec2:CreateTags]
+              Resource:
+                - !Sub arn:${AWS::Partition}:ec2:*:*:natgateway/*
+              Condition:
+                "Null": {aws:RequestTag/vpcward:id: "false"}
+            - !Ref AWS::NoValue
+  CreateRouteTablesCreates:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Create
+      Roles: [!Ref CreateRouteTablesRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:CreateRouteTable]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+          - Effect: Allow
+            Action: [ec2:CreateTags]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+              StringEquals:
+                ec2:CreateAction: [CreateRouteTable]
+          - Effect: Allow
+            Action: [ec2:CreateRouteTable]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+          - !If
+            - MayAdopt
+            - Effect: Allow
+              Action: [ec2:CreateTags]
+              Resource:
+                - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
+              Condition:
+                "Null": {aws:RequestTag/vpcward:id: "false"}
+            - !Ref AWS::NoValue
+  AssociateSubnetsChanges:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref AssociateSubnetsRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:ReplaceRouteTableAssociation]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
+  PollNatGatewayChanges:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref PollNatGatewayRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:AssociateNatGatewayAddress]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:network-interface/*
+  CreateRouteChanges:
+    Type: AWS::IAM::Policy
+    Condition: MayAdopt
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref CreateRouteRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:CreateRoute, ec2:ReplaceRoute]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
+  CreateEndpointsCreates:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Create
+      Roles: [!Ref CreateEndpointsRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:CreateVpcEndpoint]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+          - Effect: Allow
+            Action: [ec2:CreateTags]
+            Resource: "*"
+            Condition:
+              "Null": {aws:RequestTag/vpcward:id: "false"}
+              StringEquals:
+                ec2:CreateAction: [CreateVpcEndpoint]
+          - Effect: Allow
+            Action: [ec2:ModifyVpcEndpoint]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:security-group/*
+          - Effect: Allow
+            Action: [ec2:CreateVpcEndpoint]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:vpc/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:security-group/*
+          - !If
+            - MayAdopt
+            - Effect: Allow
+              Action: [ec2:CreateTags]
+              Resource:
+                - !Sub arn:${AWS::Partition}:ec2:*:*:vpc-endpoint/*
+              Condition:
+                "Null": {aws:RequestTag/vpcward:id: "false"}
+            - !Ref AWS::NoValue
+  CreateMountTargetsChanges:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref CreateMountTargetsRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [iam:CreateServiceLinkedRole]
+            Resource: !Sub arn:${AWS::Partition}:iam::*:role/aws-service-role/elasticfilesystem.amazonaws.com/*
+            Condition:
+              StringEquals: {iam:AWSServiceName: elasticfilesystem.amazonaws.com}
+  TrimChanges:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref TrimRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:DisassociateNatGatewayAddress]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:network-interface/*
+  PruneChanges:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref PruneRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:DisassociateRouteTable]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:internet-gateway/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:vpn-gateway/*
+          - Effect: Allow
+            Action: [ec2:DeleteTags]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+            Condition:
+              ForAllValues:StringLike: {aws:TagKeys: "vpcward:*"}
+              "Null": {aws:TagKeys: "false"}
+  ReleaseUnusedAddressesChanges:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref ReleaseUnusedAddressesRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:DeleteTags]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+            Condition:
+              ForAllValues:StringLike: {aws:TagKeys: "vpcward:*"}
+              "Null": {aws:TagKeys: "false"}
+  TerminateInstancesChanges:
+    Type: AWS::IAM::Policy
+    Condition: MayTerminate
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref TerminateInstancesRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:TerminateInstances]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:instance/*
+  ReleaseAddressChanges:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref ReleaseAddressRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:DeleteTags]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:elastic-ip/*
+            Condition:
+              ForAllValues:StringLike: {aws:TagKeys: "vpcward:*"}
+              "Null": {aws:TagKeys: "false"}
+  DeleteEndpointsChanges:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Change
       Roles: [!Ref DeleteEndpointsRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: ec2:DeleteVpcEndpoints
+            Action: [ec2:DeleteVpcEndpoints]
             Resource: "*"
-            Condition: {StringEquals: {aws:ResourceTag/GuardDutyManaged: "true"}}
+            Condition:
+              StringEquals: {aws:ResourceTag/GuardDutyManaged: "true"}
+  DeleteRouteTablesChanges:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref DeleteRouteTablesRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:DisassociateRouteTable]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:subnet/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:internet-gateway/*
+              - !Sub arn:${AWS::Partition}:ec2:*:*:vpn-gateway/*
+  DeleteVpcChanges:
+    Type: AWS::IAM::Policy
+    Condition: MayAdopt
+    Properties:
+      PolicyName: Change
+      Roles: [!Ref DeleteVpcRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:DeleteRouteTable]
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:*:route-table/*
 
   ListOurKinds:
     Type: AWS::IAM::ManagedPolicy
@@ -475,6 +945,19 @@ Resources:
           - Effect: Allow
             Action: sts:AssumeRole
             Resource: !Sub arn:${AWS::Partition}:iam::*:role/${TargetRoleName}
+            Condition: {StringEquals: {aws:ResourceAccount: !Split [",", !Ref TargetAccounts]}}
+
+  ReadTargets:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasTargets
+    Properties:
+      Description: Assume the read-only role in the target accounts.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Resource: !Sub arn:${AWS::Partition}:iam::*:role/${TargetRoleName}-read-only
             Condition: {StringEquals: {aws:ResourceAccount: !Split [",", !Ref TargetAccounts]}}
 
   WatchRuns:
@@ -569,11 +1052,13 @@ Resources:
     Type: AWS::Logs::LogGroup
     Properties:
       LogGroupName: !Sub /aws/vendedlogs/states/${AWS::StackName}
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       RetentionInDays: !Ref LogRetentionDays
 
   MachineRole:
     Type: AWS::IAM::Role
     Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -616,15 +1101,17 @@ Resources:
         Action: events:PutEvents
         Resource: !GetAtt Bus.Arn
         Condition:
-          StringEquals:
-            aws:PrincipalAccount: !Split [",", !Ref TargetAccounts]
-            events:source: [aws.eks, aws.ec2, aws.elasticfilesystem]
+          StringEquals: {aws:PrincipalAccount: !Split [",", !Ref TargetAccounts]}
+          # One call can hold several events, so the key has several values.
+          ForAllValues:StringEquals: {events:source: [aws.eks, aws.ec2, aws.elasticfilesystem]}
+          "Null": {events:source: "false"}
 
   DeadLetters:
     Type: AWS::SQS::Queue
     Properties:
       MessageRetentionPeriod: 1209600
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKey, false, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   RulesMayLeaveLetters:
     Type: AWS::SQS::QueuePolicy
@@ -639,8 +1126,10 @@ Resources:
             Resource: !GetAtt DeadLetters.Arn
             Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
 
+  # No rule exists until its function may be invoked and has all its policies.
   OnRequestRule:
     Type: AWS::Events::Rule
+    DependsOn: [OnRequestPermission, OnRequestFailures]
     Properties:
       EventBusName: !Ref Bus
       EventPattern:
@@ -649,7 +1138,9 @@ Resources:
 
   OnRunEndedRule:
     Type: AWS::Events::Rule
+    DependsOn: [OnRunEndedPermission, OnRunEndedFailures]
     Properties:
+      Name: !Sub ${AWS::StackName}_OnRunEnded
       EventPattern:
         source: [aws.states]
         detail-type: [Step Functions Execution Status Change]
@@ -660,14 +1151,18 @@ Resources:
 
   OnScheduleRule:
     Type: AWS::Events::Rule
+    DependsOn: [OnSchedulePermission, OnScheduleFailures]
     Properties:
+      Name: !Sub ${AWS::StackName}_OnSchedule
       ScheduleExpression: !Sub rate(${SweepMinutes} minutes)
       Targets: [{Id: OnSchedule, Arn: !GetAtt OnSchedule.Arn, DeadLetterConfig: {Arn: !GetAtt DeadLetters.Arn}}]
 
   # AWS's events arrive on the default bus from this region, and on our bus when they are forwarded.
   OnClusterRule:
     Type: AWS::Events::Rule
+    DependsOn: [OnClusterPermission, OnClusterFailures]
     Properties:
+      Name: !Sub ${AWS::StackName}_OnCluster
       EventPattern:
         source: [aws.eks]
         detail-type: [AWS API Call via CloudTrail]
@@ -676,7 +1171,9 @@ Resources:
 
   OnInstanceRule:
     Type: AWS::Events::Rule
+    DependsOn: [OnInstancePermission, OnInstanceFailures]
     Properties:
+      Name: !Sub ${AWS::StackName}_OnInstance
       EventPattern:
         source: [aws.ec2]
         detail-type: [EC2 Instance State-change Notification]
@@ -685,7 +1182,9 @@ Resources:
 
   OnChangeRule:
     Type: AWS::Events::Rule
+    DependsOn: [OnChangePermission, OnChangeFailures]
     Properties:
+      Name: !Sub ${AWS::StackName}_OnChange
       EventPattern:
         source: [aws.ec2, aws.elasticfilesystem]
         detail-type: [AWS API Call via CloudTrail]
@@ -700,6 +1199,7 @@ Resources:
 
   OnClusterForwardedRule:
     Type: AWS::Events::Rule
+    DependsOn: [OnClusterPermission, OnClusterFailures]
     Properties:
       EventBusName: !Ref Bus
       EventPattern: {source: [aws.eks]}
@@ -707,6 +1207,7 @@ Resources:
 
   OnInstanceForwardedRule:
     Type: AWS::Events::Rule
+    DependsOn: [OnInstancePermission, OnInstanceFailures]
     Properties:
       EventBusName: !Ref Bus
       EventPattern: {source: [aws.ec2], detail-type: [EC2 Instance State-change Notification]}
@@ -714,6 +1215,7 @@ Resources:
 
   OnChangeForwardedRule:
     Type: AWS::Events::Rule
+    DependsOn: [OnChangePermission, OnChangeFailures]
     Properties:
       EventBusName: !Ref Bus
       EventPattern: {source: [aws.ec2, aws.elasticfilesystem], detail-type: [AWS API Call via CloudTrail]}
@@ -725,11 +1227,15 @@ Resources:
     - [OnRequest, OnCluster, OnInstance, OnChange, OnRunEnded, OnSchedule]
     - ${Trigger}Permission:
         Type: AWS::Lambda::Permission
+        # Generated: the triggers' policies
+        DependsOn: [ListOurKinds, DeletePodInterfaces, WatchRuns, StartUp, StartDown, Publish, Forget,
+                    LeaveLetters, RulesMayLeaveLetters]
         Properties:
           FunctionName: {Ref: !Sub "${Trigger}"}
           Action: lambda:InvokeFunction
           Principal: events.amazonaws.com
-          SourceArn: !GetAtt [!Sub "${Trigger}Rule", Arn]
+          # Our rules on the default bus, and the rules on our own bus, whose name has this form too.
+          SourceArn: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:rule/${AWS::StackName}_*
       ${Trigger}Failures:
         Type: AWS::Lambda::EventInvokeConfig
         DependsOn: LeaveLetters
@@ -737,17 +1243,6 @@ Resources:
           FunctionName: {Ref: !Sub "${Trigger}"}
           Qualifier: $LATEST
           DestinationConfig: {OnFailure: {Destination: !GetAtt DeadLetters.Arn}}
-
-  Fn::ForEach::Forwarded:
-    - Trigger
-    - [OnCluster, OnInstance, OnChange]
-    - ${Trigger}ForwardedPermission:
-        Type: AWS::Lambda::Permission
-        Properties:
-          FunctionName: {Ref: !Sub "${Trigger}"}
-          Action: lambda:InvokeFunction
-          Principal: events.amazonaws.com
-          SourceArn: !GetAtt [!Sub "${Trigger}ForwardedRule", Arn]
 
   LeaveLetters:
     Type: AWS::IAM::ManagedPolicy
@@ -762,6 +1257,13 @@ Resources:
           - Effect: Allow
             Action: sqs:SendMessage
             Resource: !GetAtt DeadLetters.Arn
+          - !If
+            - HasKey
+            - Effect: Allow
+              Action: [kms:GenerateDataKey, kms:Decrypt]
+              Resource: !Ref KmsKeyArn
+              Condition: {StringLike: {kms:ViaService: "sqs.*"}}
+            - !Ref AWS::NoValue
 
   StartUp:
     Type: AWS::IAM::ManagedPolicy
@@ -844,6 +1346,18 @@ Resources:
           - Effect: Allow
             Action: [dynamodb:GetItem, dynamodb:Query]
             Resource: !GetAtt Ledger.Arn
+          - !If
+            - HasKey
+            - Effect: Allow
+              Action: kms:Decrypt
+              Resource: !Ref KmsKeyArn
+              Condition: {StringLike: {kms:ViaService: "dynamodb.*"}}
+            - !Ref AWS::NoValue
+          # For doctor.
+          - Effect: Allow
+            Action: [lambda:GetAccountSettings, cloudtrail:DescribeTrails, cloudtrail:GetTrailStatus,
+                     cloudtrail:GetEventSelectors]
+            Resource: "*"
           - Effect: Allow
             Action: [states:DescribeExecution, states:GetExecutionHistory]
             Resource:
@@ -972,6 +1486,7 @@ Resources:
     - [Network, Trouble, Deletions, Orphans]
     - ${Query}Query:
         Type: AWS::Logs::QueryDefinition
+        Condition: SavesQueries
         Properties:
           Name: !Sub ${AWS::StackName}/${Query}
           QueryString: !FindInMap [Queries, !Ref Query, Text]
@@ -1003,3 +1518,11 @@ Outputs:
     Condition: HasTargets
     Description: The additional IAM policy that users need for networks in the target accounts.
     Value: !Ref ReachTargets
+  ReadOnlyTargetsPolicyArn:
+    Condition: HasTargets
+    Description: The same for users who may only read, and who assume the read-only role there.
+    Value: !Ref ReadTargets
+  Version:
+    Description: The version of vpcward that this is.
+    # Generated: the version
+    Value: 0.1.1

@@ -88,7 +88,7 @@ pub(crate) fn peak_bytes(process: u32) -> Result<u64, Error> {
     Ok(peak.ok_or("the kernel reports no VmHWM")?.trim().parse::<u64>()? * 1024)
 }
 
-pub(crate) fn zip(binary: &Path, folder: &Path) -> Result<PathBuf, Error> {
+fn zip(binary: &Path, folder: &Path) -> Result<PathBuf, Error> {
     let zip = folder.join("bootstrap.zip");
     let mut command = Command::new("python3");
     let status = command.args(["-m", "zipfile", "--create"]).args([&zip, binary]).status()?;

@@ -1,16 +1,13 @@
 //! The stack on ministack, which runs the state machines, the ledger and a process for each function.
 
+use std::fs;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use crate::{Error, lambda, process};
 
-const DEPLOY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/tools/deploy-emulated");
-
-/// The name that the CLI looks for unless it is told another.
-const NAME: &str = "vpcward";
+const MAKE_ZIP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/tools/simulated-zip");
 
 pub(crate) struct Stack {
     pub(crate) vpcward: PathBuf,
@@ -21,12 +18,18 @@ pub(crate) struct Stack {
 
 impl Stack {
     pub(crate) fn deploy(&self, home: &Path, simulator: SocketAddr) -> Result<(), Error> {
-        let zip = lambda::zip(&self.bootstrap, home)?;
-        let mut command = process::isolated(Path::new(DEPLOY), home, self.ministack);
-        command.env("PATH", env::var_os("PATH").unwrap_or_default());
-        let output = command.arg(format!("http://{simulator}")).arg(zip).arg(NAME).output()?;
-        if !output.status.success() {
-            return Err(format!("deploying: {}", String::from_utf8_lossy(&output.stderr)).into());
+        let zip = home.join("simulated.zip");
+        let mut make = Command::new(MAKE_ZIP);
+        make.arg(format!("http://{simulator}")).arg(&self.bootstrap).arg(&zip);
+        let mut deploy = process::isolated(&self.vpcward, home, self.ministack);
+        deploy.args(["deploy", "--yes", "--zip"]).arg(zip);
+        for mut command in [make, deploy] {
+            let output = command.output()?;
+            if !output.status.success() {
+                return Err(
+                    format!("deploying: {}", String::from_utf8_lossy(&output.stderr)).into()
+                );
+            }
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::{fmt::Display, ops::Range};
 
 use futures::{FutureExt, future::join_all};
 use vpcward_cloud::{Class, CloudError};
-use vpcward_model::{Cause, Error, Slot, listing};
+use vpcward_model::{Cause, Error, ResourceId, Slot, listing};
 
 pub(crate) type Flow<T> = Result<T, Halt>;
 
@@ -16,6 +16,8 @@ pub(crate) enum Halt {
     Skip(String),
     /// An earlier step has work to do again.
     Back(String),
+    /// A denial of a call on this resource, which ends the step only if it lasts for a minute.
+    Denied(Error, ResourceId),
     Error(Error),
 }
 
@@ -78,6 +80,7 @@ impl Halt {
         let (Self::Wait(Wait { why: text, .. })
         | Self::Skip(text)
         | Self::Back(text)
+        | Self::Denied(Error { message: text, .. }, _)
         | Self::Error(Error { message: text, .. })) = &mut self;
         *text = format!("{place}: {text}");
         self
@@ -88,6 +91,7 @@ impl Halt {
         match self.at(slot) {
             Self::Wait(wait) => Self::Wait(Wait { slot: Some(slot.to_string()), ..wait }),
             Self::Error(error) => Self::Error(error.about(Cause::Slot(slot.to_string()))),
+            Self::Denied(error, id) => Self::Denied(error.about(Cause::Slot(slot.to_string())), id),
             other => other,
         }
     }
@@ -112,15 +116,16 @@ impl Halt {
     pub(crate) fn is_discouraging(&self) -> bool {
         match self {
             Self::Wait(wait) => wait.refusal == Some(Class::Throttled),
-            Self::Error(_) => true,
+            Self::Denied(..) | Self::Error(_) => true,
             Self::Skip(_) | Self::Back(_) => false,
         }
     }
 
     fn urgency(&self) -> u8 {
         match self {
-            Self::Error(_) => 5,
-            Self::Back(_) => 4,
+            Self::Error(_) => 6,
+            Self::Back(_) => 5,
+            Self::Denied(..) => 4,
             Self::Wait(wait) => {
                 1 + u8::from(wait.refusal.is_some()) + u8::from(wait.refusal == Some(Class::InUse))
             }
@@ -139,6 +144,9 @@ impl From<CloudError> for Halt {
     /// These errors usually come from throttling or eventual consistency, so they become waits. If one
     /// persists, the step's deadline ends the run.
     fn from(error: CloudError) -> Self {
+        if let Some(id) = error.doubt().cloned() {
+            return Self::Denied(error.into(), id);
+        }
         let meaning = match error.class {
             Class::Throttled => "throttled",
             Class::NotFound => "AWS has not caught up yet",

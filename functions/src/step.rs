@@ -85,7 +85,7 @@ impl Step {
                     Run { since, accepted: accepted.into(), ..Run::load(context, input).await? };
                 let work = self.work(&run);
                 let work = work.ok_or_else(|| Error::failed(format!("nothing calls {self}")))?;
-                let message = work.await;
+                let message = run.weigh(work.await).await;
                 accepted = run.accepted.into_inner();
                 message.map(|message| Opened {
                     outcome: Outcome::Done,
@@ -99,7 +99,7 @@ impl Step {
             Ok(Opened { outcome, message, result }) => (outcome, message, 0, result),
             Err(Halt::Skip(message)) => (Outcome::Done, message, 0, Value::Null),
             Err(Halt::Back(message)) => (Outcome::Back, message, 0, Value::Null),
-            Err(Halt::Error(error)) => return Err(error),
+            Err(Halt::Error(error) | Halt::Denied(error, _)) => return Err(error),
             Err(Halt::Wait(wait)) => {
                 if wait.refusal == Some(Class::Throttled) {
                     context.engine.measure(Metric::Throttles, 1);

@@ -5,7 +5,10 @@
 
 #[allow(clippy::enum_glob_use, reason = "the table is made of these names")]
 use self::Policy::*;
-use crate::row::{Uses, row, table};
+use crate::{
+    grant::Scope,
+    row::{row, table},
+};
 
 table!(Step {
     // It may wait behind another run.
@@ -15,49 +18,60 @@ table!(Step {
                    ec2:DescribeTransitGateways ec2:DescribeVpcEndpointServices
                    elasticfilesystem:DescribeFileSystems");
     CreateVpc: row().with([ListOurKinds])
-        .creates("vpc", Uses::Nothing, "ec2:CreateVpc")
+        .creates("vpc", "ec2:CreateVpc", "")
         .anywhere("ec2:DescribeVpcAttribute")
         .on_ours("ec2:ModifyVpcAttribute");
     AssociateRanges: row()
         .anywhere("ec2:DescribeVpcs ec2:AssociateVpcCidrBlock");
     CreateInternetGateway: row()
-        .creates("internet-gateway", Uses::Nothing, "ec2:CreateInternetGateway")
+        .creates("internet-gateway", "ec2:CreateInternetGateway", "")
         .anywhere("ec2:DescribeInternetGateways")
-        .on_ours("ec2:AttachInternetGateway");
+        .on_ours("ec2:AttachInternetGateway")
+        .implied("ec2:DescribeVpcs");
     CreateEgressGateway: row()
-        .creates("egress-only-internet-gateway", Uses::Vpc, "ec2:CreateEgressOnlyInternetGateway")
-        .anywhere("ec2:DescribeEgressOnlyInternetGateways");
+        .creates("egress-only-internet-gateway", "ec2:CreateEgressOnlyInternetGateway", "vpc")
+        .anywhere("ec2:DescribeEgressOnlyInternetGateways")
+        .implied("ec2:DescribeVpcs");
     CreateSubnets: row()
-        .creates("subnet", Uses::Vpc, "ec2:CreateSubnet")
+        .creates("subnet", "ec2:CreateSubnet", "vpc")
         .anywhere("ec2:DescribeSubnets ec2:DescribeVpcs")
         .on_ours("ec2:ModifySubnetAttribute ec2:AssociateSubnetCidrBlock");
     AllocateAddress: row()
-        .creates("elastic-ip", Uses::Nothing, "ec2:AllocateAddress")
+        .creates("elastic-ip", "ec2:AllocateAddress", "")
         .anywhere("ec2:DescribeAddresses");
     CreateSecurityGroups: row()
-        .creates("security-group", Uses::Vpc, "ec2:CreateSecurityGroup")
-        .anywhere("ec2:DescribeSecurityGroups");
+        .creates("security-group", "ec2:CreateSecurityGroup", "vpc")
+        .anywhere("ec2:DescribeSecurityGroups")
+        .implied("ec2:DescribeVpcs");
     AuthorizeRules: row()
-        .creates("security-group-rule", Uses::Parts,
-                 "ec2:AuthorizeSecurityGroupIngress ec2:AuthorizeSecurityGroupEgress")
-        .anywhere("ec2:DescribeSecurityGroupRules");
+        .creates("security-group-rule", "ec2:AuthorizeSecurityGroupIngress ec2:AuthorizeSecurityGroupEgress",
+                 "security-group")
+        .anywhere("ec2:DescribeSecurityGroupRules")
+        .implied("ec2:DescribeSecurityGroups");
     AnnounceSubnets: row().never_waits().has_result().with([Publish]);
     CreateNatGateway: row()
-        .creates("natgateway", Uses::Parts, "ec2:CreateNatGateway")
-        .anywhere("ec2:DescribeNatGateways ec2:DescribeInternetGateways ec2:DescribeAddresses");
+        .creates("natgateway", "ec2:CreateNatGateway", "vpc subnet elastic-ip")
+        .creates_role_of("ec2-nat-gateway.amazonaws.com")
+        .anywhere("ec2:DescribeNatGateways ec2:DescribeInternetGateways ec2:DescribeAddresses")
+        .implied("ec2:DescribeVpcs ec2:DescribeSubnets");
     CreateRouteTables: row()
-        .creates("route-table", Uses::Vpc, "ec2:CreateRouteTable")
-        .anywhere("ec2:DescribeRouteTables");
+        .creates("route-table", "ec2:CreateRouteTable", "vpc")
+        .anywhere("ec2:DescribeRouteTables")
+        .implied("ec2:DescribeVpcs");
     // A subnet may have to be taken back from somebody else's route table.
     AssociateSubnets: row()
-        .anywhere("ec2:DescribeRouteTables ec2:ReplaceRouteTableAssociation")
-        .on_ours("ec2:AssociateRouteTable");
+        .anywhere("ec2:DescribeRouteTables")
+        .on_ours("ec2:AssociateRouteTable")
+        .on_ours_with("ec2:ReplaceRouteTableAssociation", "route-table")
+        .implied("ec2:DescribeSubnets");
     PollNatGateway: row().fails_after(120)
-        .anywhere("ec2:DescribeNatGateways ec2:DescribeAddresses ec2:AssociateNatGatewayAddress");
+        .anywhere("ec2:DescribeNatGateways ec2:DescribeAddresses")
+        .on_ours_with("ec2:AssociateNatGatewayAddress", "elastic-ip network-interface");
     // It also repairs the route table that AWS makes for a regional NAT gateway, which has no tags.
     CreateRoute: row()
-        .anywhere("ec2:DescribeRouteTables ec2:DescribeInternetGateways ec2:DescribeNatGateways
-                   ec2:CreateRoute ec2:ReplaceRoute");
+        .anywhere("ec2:DescribeRouteTables ec2:DescribeInternetGateways ec2:DescribeNatGateways")
+        .on_ours("ec2:CreateRoute ec2:ReplaceRoute")
+        .allow(Scope::UntaggedTables, "ec2:CreateRoute ec2:ReplaceRoute");
     // A person may have to accept the attachment.
     AddRoutes: row().blocks_after(120)
         .anywhere("ec2:DescribeRouteTables ec2:DescribeTransitGatewayVpcAttachments
@@ -65,11 +79,14 @@ table!(Step {
         .on_ours("ec2:CreateRoute ec2:ReplaceRoute");
     // An endpoint that has failed must go before it can be replaced. So must a mount target.
     CreateEndpoints: row().fails_after(120)
-        .creates("vpc-endpoint", Uses::Parts, "ec2:CreateVpcEndpoint")
-        .anywhere("ec2:DescribeVpcEndpoints ec2:ModifyVpcEndpoint")
+        .creates("vpc-endpoint", "ec2:CreateVpcEndpoint", "vpc route-table subnet security-group")
+        .anywhere("ec2:DescribeVpcEndpoints")
         .on_ours("ec2:DeleteVpcEndpoints")
-        .implied("route53:AssociateVPCWithHostedZone");
+        .on_ours_with("ec2:ModifyVpcEndpoint", "route-table subnet security-group")
+        .implied("ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeSecurityGroups ec2:DescribeRouteTables
+                  route53:AssociateVPCWithHostedZone");
     CreateMountTargets: row().fails_after(120).reads_mount_target_groups()
+        .creates_role_of("elasticfilesystem.amazonaws.com")
         .anywhere("elasticfilesystem:DescribeMountTargets elasticfilesystem:CreateMountTarget
                    elasticfilesystem:DeleteMountTarget")
         .implied("ec2:DescribeSubnets ec2:DescribeNetworkInterfaces ec2:CreateNetworkInterface
@@ -77,15 +94,17 @@ table!(Step {
     VerifyUp: row().with([ListOurKinds])
         .anywhere("ec2:DescribeVpcAttribute ec2:DescribeVpcBlockPublicAccessExclusions");
     Trim: row().with([Survey])
-        .anywhere("ec2:DisassociateNatGatewayAddress")
-        .on_ours("ec2:DeleteRoute ec2:RevokeSecurityGroupEgress ec2:ModifyVpcEndpoint");
-    Prune: row().blocks_after(20).with([ListOurKinds, Survey, HandOverAddresses]).reads_mount_target_groups()
+        .on_ours("ec2:DeleteRoute ec2:RevokeSecurityGroupEgress ec2:ModifyVpcEndpoint")
+        .on_ours_with("ec2:DisassociateNatGatewayAddress", "elastic-ip network-interface");
+    Prune: row().blocks_after(20).with([ListOurKinds, Survey])
+        .reads_mount_target_groups().hands_over_addresses()
         .anywhere("ec2:RevokeSecurityGroupIngress ec2:RevokeSecurityGroupEgress ec2:DisassociateVpcCidrBlock
-                   ec2:DisassociateRouteTable ec2:DeleteNetworkInterface elasticfilesystem:DeleteMountTarget")
+                   ec2:DeleteNetworkInterface elasticfilesystem:DeleteMountTarget")
+        .on_ours_with("ec2:DisassociateRouteTable", ASSOCIATED)
         .on_ours("ec2:DeleteVpcEndpoints ec2:DeleteNatGateway ec2:ReleaseAddress ec2:DeleteSecurityGroup
                   ec2:DeleteSubnet ec2:DeleteRouteTable ec2:DeleteEgressOnlyInternetGateway
                   ec2:DetachInternetGateway ec2:DeleteInternetGateway ec2:DeleteVpc");
-    ReleaseUnusedAddresses: row().with([HandOverAddresses])
+    ReleaseUnusedAddresses: row().hands_over_addresses()
         .anywhere("ec2:DescribeAddresses")
         .on_ours("ec2:ReleaseAddress");
 
@@ -94,15 +113,16 @@ table!(Step {
         .with([ListOurKinds, Survey, WatchRuns, Publish]).reads_mount_target_groups();
     SettleIntents: row().with([ListOurKinds]).reads_mount_target_groups();
     TerminateInstances: row().blocks_after(INTERFACES_GO).with([Survey])
-        .anywhere("ec2:TerminateInstances");
+        .allow(Scope::Instances, "ec2:TerminateInstances");
     DeleteNatGateway: row().with([Survey])
         .on_ours("ec2:DeleteNatGateway");
-    ReleaseAddress: row().blocks_after(20).with([Survey, HandOverAddresses])
+    ReleaseAddress: row().blocks_after(20).with([Survey]).hands_over_addresses()
         .anywhere("ec2:DescribeAddresses")
         .on_ours("ec2:ReleaseAddress");
     DeleteLoadBalancers: row().blocks_after(INTERFACES_GO).with([Survey])
         .anywhere("elasticloadbalancing:DeleteLoadBalancer elasticloadbalancing:DeleteTargetGroup");
-    DeleteEndpoints: row().blocks_after(INTERFACES_GO).with([Survey, DeleteGuardDutysEndpoint])
+    DeleteEndpoints: row().blocks_after(INTERFACES_GO).with([Survey])
+        .allow(Scope::GuardDutys, "ec2:DeleteVpcEndpoints")
         .on_ours("ec2:DeleteVpcEndpoints");
     DeleteMountTargets: row().blocks_after(INTERFACES_GO).with([Survey])
         .anywhere("elasticfilesystem:DescribeMountTargets elasticfilesystem:DeleteMountTarget")
@@ -115,9 +135,8 @@ table!(Step {
         .anywhere("ec2:RevokeSecurityGroupIngress ec2:RevokeSecurityGroupEgress ec2:DeleteSecurityGroup");
     DeleteSubnets: row().blocks_after(20).with([Survey])
         .on_ours("ec2:DeleteSubnet");
-    // The other end of an association is a deleted subnet, or a gateway.
     DeleteRouteTables: row().blocks_after(20).with([Survey])
-        .anywhere("ec2:DisassociateRouteTable")
+        .on_ours_with("ec2:DisassociateRouteTable", ASSOCIATED)
         .on_ours("ec2:DeleteRouteTable ec2:DeleteRoute");
     DeleteEgressGateway: row().with([Survey])
         .on_ours("ec2:DeleteEgressOnlyInternetGateway");
@@ -127,7 +146,8 @@ table!(Step {
         .on_ours("ec2:DetachInternetGateway ec2:DeleteInternetGateway");
     // The route table that came with the VPC has no tags, and is deleted if one of ours has become the main one.
     DeleteVpc: row().blocks_after(20).with([Survey]).anywhere(RARE_BLOCKERS)
-        .anywhere("ec2:RejectVpcPeeringConnection ec2:DeleteRouteTable")
+        .anywhere("ec2:RejectVpcPeeringConnection")
+        .allow(Scope::UntaggedTables, "ec2:DeleteRouteTable")
         .on_ours("ec2:DeleteVpc");
     VerifyDown: row().with([ListOurKinds]).reads_mount_target_groups();
 
@@ -154,6 +174,9 @@ table!(Trigger {
 /// The minutes that network interfaces get to go. Lambda alone may take 45 to let go of one.
 const INTERFACES_GO: u32 = 90;
 
+/// The other end of a route table's association: a deleted subnet, or a gateway.
+const ASSOCIATED: &str = "subnet internet-gateway vpn-gateway";
+
 /// These are read only once AWS has refused a deletion.
 const RARE_BLOCKERS: &str = "ec2:DescribeCarrierGateways ec2:DescribeSecurityGroupVpcAssociations
                              ec2:DescribeLocalGatewayRouteTableVpcAssociations";
@@ -167,8 +190,6 @@ pub(crate) const CLI_READS: &str =
 pub(crate) enum Policy {
     ListOurKinds,
     Survey,
-    HandOverAddresses,
-    DeleteGuardDutysEndpoint,
     DeletePodInterfaces,
     WatchRuns,
     StartUp,

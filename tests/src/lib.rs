@@ -16,6 +16,7 @@ mod world;
 pub use expectation::Expectation;
 pub use faulty_store::{FaultyStore, StoreFault};
 pub use monitor::{Monitor, Sight};
+pub use usage::CLI;
 pub use world::{REGION, TARGET, World};
 
 /// The seeds of a randomised test: the first `usual`, or those in `VPCWARD_SEEDS`, as `7` or `0..500`.

@@ -65,7 +65,9 @@ impl World {
         let clock: Clock = Arc::new(move || origin + start.elapsed());
         let mut settings = Settings::default();
         change(&mut settings);
-        Self::on(Simulator::new(settings, Arc::clone(&clock)), Arc::default(), clock)
+        let simulator = Simulator::new(settings, Arc::clone(&clock));
+        crate::usage::record(&simulator);
+        Self::on(simulator, Arc::default(), clock)
     }
 
     /// An account that has what the examples borrow, and room in its quotas.
@@ -117,7 +119,6 @@ impl World {
         store: Arc<FaultyStore>,
         clock: Clock,
     ) -> Self {
-        crate::usage::record();
         let config = SdkConfig::builder()
             .behavior_version(BehaviorVersion::latest())
             .region(Region::new(REGION))

@@ -68,7 +68,7 @@ start_ministack() {
   # Also the default endpoint, so that a client that was given none stays on this machine.
   export AWS_ENDPOINT_URL=$VPCWARD_TEST_MINISTACK
   start ministack "$port" env BIND_HOST=127.0.0.1 GATEWAY_PORT="$port" IOT_MTLS_ENABLED=0 \
-    SFTP_ENABLED=0 AUTH=true SFN_WAIT_SCALE="$1" ministack
+    SFTP_ENABLED=0 AUTH=true SFN_WAIT_SCALE="$1" python3 "$(dirname "${BASH_SOURCE[0]}")/start_ministack.py"
 }
 
 start_emulators() {

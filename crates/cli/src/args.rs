@@ -13,6 +13,7 @@ use vpcward_model::{Account, Name, NetworkId, Region, ResourceId, export::Format
 use crate::examples;
 
 pub(crate) const SANDBOX_PORT: u16 = 4599;
+pub(crate) const DEFAULT_STACK: &str = "vpcward";
 pub(crate) const DEFAULT_STATE: &str = ".vpcward";
 
 /// Builds, repairs and tears down the AWS network under a Kubernetes cluster.
@@ -25,7 +26,7 @@ pub(crate) struct Args {
     pub(crate) options: Options,
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Options for every command")]
 pub(crate) struct Options {
     /// Use this deployed CloudFormation stack [default: vpcward]
@@ -176,6 +177,16 @@ pub(crate) enum Command {
         #[arg(long, short)]
         yes: bool,
     },
+    /// Create or upgrade the stack, or let it reach another account or region
+    Deploy(Deployment),
+    /// Delete the stack, if it has no networks left. Its ledger stays
+    Undeploy {
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Check the credentials, the account and the stack, and say what to do about each. Read-only
+    Doctor,
     /// Print the JSON Schema of a spec, for editors
     Schema,
     /// Print a shell completion script
@@ -206,6 +217,37 @@ pub(crate) struct Reprieve {
     /// Lift a hold, so that automatic teardown applies again
     #[arg(long)]
     pub(crate) resume: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Deployment {
+    /// The Lambda zip [default: the one inside a release build]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) zip: Option<PathBuf>,
+    /// An existing bucket for the zip [default: vpcward-ACCOUNT-REGION, created if it is missing]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) bucket: Option<String>,
+    /// Set a parameter of the template. The others stay as they are. May be repeated
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = pair)]
+    pub(crate) parameters: Vec<(String, String)>,
+    /// Tag the stack and its resources. May be repeated
+    #[arg(long = "tag", value_name = "KEY=VALUE", value_parser = pair)]
+    pub(crate) tags: Vec<(String, String)>,
+    /// Let the stack manage networks in this account, by deploying a role there
+    #[arg(long, value_name = "ID", requires = "target_profile")]
+    pub(crate) target_account: Option<Account>,
+    /// The AWS profile with which to deploy in that account
+    #[arg(long, value_name = "NAME", requires = "target_account")]
+    pub(crate) target_profile: Option<String>,
+    /// Send these regions' events to the stack, from its own account or from --target-account
+    #[arg(long, value_name = "REGIONS", value_delimiter = ',')]
+    pub(crate) forward_events: Vec<Region>,
+    /// Replace a stack of a later version
+    #[arg(long)]
+    pub(crate) allow_downgrade: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    pub(crate) yes: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -271,6 +313,20 @@ impl Args {
             _ => self.options.sandbox,
         }
     }
+}
+
+impl Options {
+    pub(crate) fn stack_name(&self) -> &str {
+        self.stack.as_deref().unwrap_or(DEFAULT_STACK)
+    }
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.is_empty())
+        .ok_or("expected a name, `=` and a value")?;
+    Ok((key.to_owned(), value.to_owned()))
 }
 
 fn format() -> impl TypedValueParser<Value = Format> {

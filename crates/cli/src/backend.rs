@@ -2,11 +2,11 @@
 
 use aws_config::SdkConfig;
 use vpcward_client::{Client, Sandbox, Snapshot};
+use vpcward_deploy::version_mismatch;
 use vpcward_model::{Error, Name, Region, record::State, spec::Spec};
 
-use crate::{args::Options, credentials};
+use crate::{args::Options, console::note, credentials, hints};
 
-pub(crate) const DEFAULT_STACK: &str = "vpcward";
 const ELSEWHERE: &str = "or run without a stack: --local works on AWS, --sandbox on the simulator";
 
 pub(crate) struct Backend {
@@ -22,12 +22,12 @@ impl Backend {
         if options.local {
             return Self::local(options, &config);
         }
-        let name = options.stack.as_deref().unwrap_or(DEFAULT_STACK);
+        let name = options.stack_name();
         Self::on_stack(&config, name).await?.ok_or_else(|| {
             let region = config.region().map_or("", AsRef::as_ref);
             Error::invalid(format!(
-                "there is no stack {name:?} in {region}; deploy it with infra/deploy from \
-                 vpcward's source, name another with --stack or --region, {ELSEWHERE}"
+                "there is no stack {name:?} in {region}; create it with `vpcward deploy`, \
+                 name another with --stack or --region, {ELSEWHERE}"
             ))
         })
     }
@@ -46,7 +46,11 @@ impl Backend {
             let message = format!("no region is set; give --region or set AWS_REGION, {ELSEWHERE}");
             return Err(Error::invalid(message));
         }
-        Ok(Client::on_stack(config, name).await?.map(|client| Self { client, region: None }))
+        let Some(client) = Client::on_stack(config, name).await? else { return Ok(None) };
+        if let Some(mismatch) = client.stack().and_then(|stack| version_mismatch(stack.version())) {
+            note(format_args!("warning: {}", hints::complete(&mismatch)));
+        }
+        Ok(Some(Self { client, region: None }))
     }
 
     /// Refuses a `--region` that is not the region of the network `name`.

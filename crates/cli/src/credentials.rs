@@ -2,7 +2,11 @@
 
 use std::error::Error as StdError;
 
-use aws_config::SdkConfig;
+use aws_config::{
+    SdkConfig, default_provider::region::DefaultRegionChain,
+    meta::credentials::CredentialsProviderChain, profile::ProfileFileCredentialsProvider,
+    provider_config::ProviderConfig,
+};
 use aws_credential_types::provider::{ProvideCredentials, error::CredentialsError};
 use vpcward_model::Error;
 
@@ -12,7 +16,14 @@ use crate::args::Options;
 pub(crate) async fn load(options: &Options) -> SdkConfig {
     let mut loader = aws_config::from_env();
     if let Some(profile) = &options.profile {
-        loader = loader.profile_name(profile);
+        // The SDK would prefer keys in the environment to those of the profile, unlike the AWS CLI.
+        let own = ProfileFileCredentialsProvider::builder().profile_name(profile);
+        let region = DefaultRegionChain::builder().profile_name(profile).build().region().await;
+        let region =
+            options.region.as_ref().map(|it| aws_config::Region::new(it.to_string())).or(region);
+        let own = own.configure(&ProviderConfig::without_region().with_region(region)).build();
+        let chain = CredentialsProviderChain::first_try("Profile", own).or_default_provider().await;
+        loader = loader.profile_name(profile).credentials_provider(chain);
     }
     if let Some(region) = &options.region {
         loader = loader.region(aws_config::Region::new(region.to_string()));

@@ -68,6 +68,19 @@ release:
   vpcward release blue               Stop managing it, and remove the vpcward: tags
   vpcward release blue --keep-tags   Keep the tags, so that another ledger can recover it
 
+deploy:
+  vpcward deploy --region eu-west-1              Create or upgrade the stack
+  vpcward deploy --set AllowTerminate=true       Change a parameter
+  vpcward deploy --forward-events eu-central-1   Send another region's events to it
+  vpcward deploy --target-account 222222222222 --target-profile prod
+
+undeploy:
+  vpcward undeploy --region eu-west-1
+
+doctor:
+  vpcward doctor           Check the account, and the stack if there is one
+  vpcward doctor --local   Check only what --local needs
+
 schema:
   vpcward schema > spec.schema.json
 
@@ -97,6 +110,7 @@ kill-cluster:
 pub(crate) const VPCWARD: &str = "\
 Examples:
   vpcward up -f network.yaml --sandbox    Try a spec on the simulator
+  vpcward deploy                          Deploy the stack, once for each account
   vpcward plan -f network.yaml            See what it would change and cost
   vpcward up -f network.yaml              Build it through the deployed stack
   vpcward down blue --dry-run             See what teardown would do

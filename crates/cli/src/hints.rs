@@ -52,6 +52,7 @@ fn lacks(command: &str, option: &str) -> bool {
         None | Some("") => false,
         Some("sandbox") => option == "--state",
         Some("explain") => !matches!(option, "--stack" | "--local"),
+        Some("deploy" | "undeploy") => !matches!(option, "--local" | "--sandbox" | "--state"),
         Some(_) => true,
     };
     matters && !has(option)

@@ -9,7 +9,7 @@ use aws_credential_types::Credentials;
 use tokio::sync::Mutex;
 use vpcward_model::{Account, Error};
 
-use crate::{Cloud, Reply, Result};
+use crate::{Class, Cloud, Reply, Result};
 
 /// Longer than any invocation of a step, so that no session expires during one.
 const MARGIN: Duration = Duration::from_mins(10);
@@ -20,6 +20,7 @@ pub struct Targets {
     accounts: BTreeSet<Account>,
     role: String,
     external_id: String,
+    accepts_read_only: bool,
 }
 
 impl Targets {
@@ -37,7 +38,23 @@ impl Targets {
         if role.is_empty() || external_id.is_empty() {
             return Err(Error::invalid("target accounts need a role's name and an external id"));
         }
-        Ok(Some(Self { accounts, role: role.to_owned(), external_id: external_id.to_owned() }))
+        Ok(Some(Self {
+            accounts,
+            role: role.to_owned(),
+            external_id: external_id.to_owned(),
+            accepts_read_only: false,
+        }))
+    }
+
+    /// Uses the role `NAME-read-only` in an account where the caller may not assume the role `NAME`.
+    #[must_use]
+    pub fn accepting_read_only(self) -> Self {
+        Self { accepts_read_only: true, ..self }
+    }
+
+    /// The accounts.
+    pub fn accounts(&self) -> impl Iterator<Item = &Account> {
+        self.accounts.iter()
     }
 
     /// From `VPCWARD_TARGET_ACCOUNTS`, `VPCWARD_TARGET_ROLE` and `VPCWARD_EXTERNAL_ID`.
@@ -79,10 +96,18 @@ impl Sessions {
             return Ok(Some(session.clone()));
         }
         let partition = partition(own.region().as_str());
-        let role = format!("arn:{partition}:iam::{account}:role/{}", self.targets.role);
-        let call = own.sts().assume_role().role_arn(role).external_id(&self.targets.external_id);
-        let reply = call.role_session_name("vpcward").send().await;
-        let given = reply.one("sts:AssumeRole", |reply| reply.credentials)?;
+        let assume = |suffix: &str| {
+            let role = format!("arn:{partition}:iam::{account}:role/{}{suffix}", self.targets.role);
+            let call = own.sts().assume_role().role_arn(role).role_session_name("vpcward");
+            let reply = call.external_id(&self.targets.external_id).send();
+            Box::pin(async { reply.await.one("sts:AssumeRole", |reply| reply.credentials) })
+        };
+        let given = match assume("").await {
+            Err(denial) if denial.class == Class::Denied && self.targets.accepts_read_only => {
+                assume("-read-only").await.map_err(|_| denial)?
+            }
+            other => other?,
+        };
         let session = Credentials::new(
             given.access_key_id,
             given.secret_access_key,

@@ -4,7 +4,9 @@ use std::error::Error as StdError;
 
 use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
-use vpcward_model::Error;
+use vpcward_model::{Error, ResourceId, resource::tags};
+
+use crate::denial::Examined;
 
 /// What a failed call tells its caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,11 +41,50 @@ pub struct CloudError {
     is_unsigned: bool,
     /// Whether AWS does not know one of the request's parameters.
     pub(crate) has_unknown_parameter: bool,
+    /// Whether it is the denial that EC2 also gives for a resource whose tags it cannot find.
+    pub(crate) is_unauthorized: bool,
+    /// What a read has shown of the resources that such a call named.
+    pub(crate) examined: Option<Box<Examined>>,
 }
 
 impl CloudError {
     fn of(class: Class, action: &'static str, detail: String) -> Self {
-        Self { class, action, detail, is_unsigned: false, has_unknown_parameter: false }
+        Self {
+            class,
+            action,
+            detail,
+            is_unsigned: false,
+            has_unknown_parameter: false,
+            is_unauthorized: false,
+            examined: None,
+        }
+    }
+
+    /// The resource for which the call was denied, if the denial may pass. A read has shown that
+    /// resource, but reads and IAM's view of its tags can each be out of date.
+    pub fn doubt(&self) -> Option<&ResourceId> {
+        self.examined.as_ref().filter(|_| self.class == Class::Denied).map(|it| &it.subject)
+    }
+
+    /// What to do about a denial.
+    pub fn remedy(&self) -> String {
+        let usual = format!("Sign in as a role that is allowed {}", self.action);
+        match (self.action, self.examined.as_ref().and_then(|it| it.untagged.as_ref())) {
+            ("sts:AssumeRole", _) => {
+                "Check that `vpcward deploy --target-account` has deployed the \
+                 role in that account, and that it trusts this caller"
+                    .to_owned()
+            }
+            ("ec2:TerminateInstances", _) => format!(
+                "{usual}. A stack's roles are allowed that only with the parameter AllowTerminate=true"
+            ),
+            (_, Some(id)) => format!(
+                "{id} lacks the tag {}, which a stack's roles require. If somebody removed it, put \
+                 it back. With the parameter AllowAdoption=true, vpcward does that itself",
+                tags::ID
+            ),
+            _ => usual,
+        }
     }
 
     /// AWS refused, with this code.
@@ -58,7 +99,13 @@ impl CloudError {
         let is_unsigned = rejects_signature(action, code, status);
         let has_unknown_parameter = matches!(code, "UnknownParameter" | "InvalidParameter");
         let class = classify(action, code, status);
-        Self { is_unsigned, has_unknown_parameter, ..Self::of(class, action, detail) }
+        let is_unauthorized = code == "UnauthorizedOperation";
+        Self {
+            is_unsigned,
+            has_unknown_parameter,
+            is_unauthorized,
+            ..Self::of(class, action, detail)
+        }
     }
 
     /// AWS answered without something that it always sends.
@@ -173,14 +220,7 @@ impl From<CloudError> for Error {
                  credentials have expired or are not valid in that region. Set the clock or sign \
                  in again, and run again."
             )),
-            Class::Denied if error.action == "sts:AssumeRole" => Self::failed(format!(
-                "{error}\nCheck that infra/target-role.yaml is deployed in that account with the \
-                 same role name and external id, and that it trusts this caller."
-            )),
-            Class::Denied => Self::failed(format!(
-                "{error}\nSign in as a role that is allowed {}, and run again.",
-                error.action
-            )),
+            Class::Denied => Self::failed(format!("{error}\n{}. Then run again.", error.remedy())),
             Class::Rejected => Self::failed(error.to_string()),
         }
     }

@@ -4,6 +4,7 @@
 //! the client, so a filter that AWS applies loosely can never widen what is acted on.
 
 mod accounts;
+mod denial;
 mod error;
 mod public_access;
 mod query;

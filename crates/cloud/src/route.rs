@@ -39,7 +39,9 @@ impl Cloud {
         to: &Destination,
         via: &ResourceId,
     ) -> Result<()> {
-        via!(to!(self.ec2.create_route(), table, to), via).send().await.done("ec2:CreateRoute")
+        let result =
+            via!(to!(self.ec2.create_route(), table, to), via).send().await.done("ec2:CreateRoute");
+        self.naming(&[table], &[], result).await
     }
 
     /// Points a route at another target atomically.
@@ -49,12 +51,17 @@ impl Cloud {
         to: &Destination,
         via: &ResourceId,
     ) -> Result<()> {
-        via!(to!(self.ec2.replace_route(), table, to), via).send().await.done("ec2:ReplaceRoute")
+        let result = via!(to!(self.ec2.replace_route(), table, to), via)
+            .send()
+            .await
+            .done("ec2:ReplaceRoute");
+        self.naming(&[table], &[], result).await
     }
 
     /// Removes a route.
     pub async fn delete_route(&self, table: &ResourceId, to: &Destination) -> Result<()> {
-        to!(self.ec2.delete_route(), table, to).send().await.done("ec2:DeleteRoute")
+        let result = to!(self.ec2.delete_route(), table, to).send().await.done("ec2:DeleteRoute");
+        self.naming(&[table], &[], result).await
     }
 
     /// Those of these prefix lists that exist.

@@ -62,7 +62,8 @@ impl Cloud {
     /// Adds tags, or overwrites their values.
     pub async fn tag(&self, id: &ResourceId, tags: &Tags) -> Result<()> {
         let call = self.ec2.create_tags().resources(id.as_str()).set_tags(Some(write(tags)));
-        call.send().await.done("ec2:CreateTags")
+        let result = call.send().await.done("ec2:CreateTags");
+        self.naming(&[id], &[], result).await
     }
 
     /// Removes the tags with these keys.
@@ -73,7 +74,8 @@ impl Cloud {
         }
         let tags = keys.iter().map(|key| Tag::builder().key(*key).build()).collect();
         let call = self.ec2.delete_tags().resources(id.as_str()).set_tags(Some(tags));
-        call.send().await.done("ec2:DeleteTags")
+        let result = call.send().await.done("ec2:DeleteTags");
+        self.naming(&[id], &[], result).await
     }
 }
 

@@ -1,14 +1,19 @@
 //! Lists networks. A record that cannot be read affects only its own network.
 
+use std::time::Duration;
+
 use vpcward_model::{
     Error, ErrorKind, NetworkId,
     record::{Listing, State},
 };
 
 use crate::{
-    Item, Ledger,
+    Item, Ledger, Snapshot,
     layout::{self, Pointer, decode},
 };
+
+/// The pauses, in milliseconds, before a network whose records are missing is read again.
+const REREAD_AFTER: [u64; 3] = [50, 250, 1000];
 
 /// A network whose records cannot be read.
 #[derive(Clone, Debug)]
@@ -38,7 +43,7 @@ impl Ledger {
         for line in self.store.query(layout::ACTIVE_NETWORKS).await? {
             let is_over = decode::<Listing>(&line).is_ok_and(|listing| listing.is_over);
             let Some(id) = line.key.sort.parse().ok().filter(|_| !is_over) else { continue };
-            let found = self.by_id(&id).await.and_then(|seen| seen.ok_or_else(|| lost(&id)));
+            let found = self.listed(&id).await;
             if found.is_err() && names.is_none() {
                 names = Some(self.store.query(layout::NAMES).await?);
             }
@@ -70,12 +75,22 @@ impl Ledger {
         }
         Ok(active)
     }
-}
 
-pub(crate) fn lost(id: &NetworkId) -> Error {
-    Error::failed(format!(
-        "the ledger lists the network {id}, but has lost its records; restore the ledger from a backup"
-    ))
+    /// A network that a name or the index refers to.
+    ///
+    /// One transaction writes the reference and the records, but a DynamoDB query can see a part of a
+    /// transaction that is still being applied. So the records count as lost only if they stay missing.
+    pub(crate) async fn listed(&self, id: &NetworkId) -> Result<Snapshot, Error> {
+        for millis in REREAD_AFTER {
+            if let Some(snapshot) = self.by_id(id).await? {
+                return Ok(snapshot);
+            }
+            tokio::time::sleep(Duration::from_millis(millis)).await;
+        }
+        self.by_id(id).await?.ok_or_else(|| Error::failed(format!(
+            "the ledger lists the network {id}, but has lost its records; restore the ledger from a backup"
+        )))
+    }
 }
 
 fn pointee(pointer: &Item) -> Option<NetworkId> {

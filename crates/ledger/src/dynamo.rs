@@ -18,8 +18,9 @@ use crate::{Item, Key, Store, StoreError, Write};
 type Attributes = HashMap<String, AttributeValue>;
 
 /// Parallel branches all check the lease's item, and DynamoDB cancels transactions that collide on an
-/// item. That clears in milliseconds, so it is retried here rather than by the state machine.
-const COLLISION_TRIES: u32 = 8;
+/// item. That clears in milliseconds, so it is retried here rather than by the state machine. The
+/// pauses come to 15 seconds at most, which is within an intent's deadline.
+const COLLISION_TRIES: u32 = 16;
 
 /// A DynamoDB table with the string keys `pk` and `sk`.
 #[derive(Clone, Debug)]
@@ -114,7 +115,7 @@ impl Store for DynamoStore {
             if first("ValidationError").is_some() {
                 return Err(broken(cancelled));
             }
-            tokio::time::sleep(Duration::from_millis(fastrand::u64(..10 << tries))).await;
+            tokio::time::sleep(Duration::from_millis(fastrand::u64(..20 << tries.min(6)))).await;
         }
         Err(StoreError::Unavailable("DynamoDB kept cancelling the transaction".to_owned()))
     }

@@ -9,7 +9,6 @@ use vpcward_model::{
 
 use crate::{
     Key, Lease, Store, StoreError, Write,
-    directory::lost,
     layout::{self, Identity, Pointer, decode, decode_with, put},
 };
 
@@ -128,7 +127,7 @@ impl Ledger {
 
     pub(crate) async fn follow(&self, pointer: crate::Item) -> Result<Snapshot, Error> {
         let id = decode::<Pointer>(&pointer)?.network;
-        let mut snapshot = self.by_id(&id).await?.ok_or_else(|| lost(&id))?;
+        let mut snapshot = self.listed(&id).await?;
         snapshot.revisions.0.insert(pointer.key, pointer.revision);
         Ok(snapshot)
     }

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use jiff::Timestamp;
 
 use crate::agenda::Event;
+use crate::authorization::{self, Authorizer};
 use crate::call::{Call, is_write};
 use crate::cloud::{Actor, Cloud};
 use crate::error::{ApiError, ApiResult, Error};
@@ -30,6 +31,7 @@ pub(crate) struct Engine {
     pub(crate) calls: VecDeque<Call>,
     pub(crate) violations: VecDeque<Violation>,
     pub(crate) interceptor: Option<Interceptor>,
+    pub(crate) authorizer: Option<Authorizer>,
     /// `None` unless somebody has asked for one.
     pub(crate) journal: Option<Vec<Change>>,
     throttle: Throttle,
@@ -49,6 +51,7 @@ impl Engine {
             calls: VecDeque::new(),
             violations: VecDeque::new(),
             interceptor: None,
+            authorizer: None,
             journal: None,
             throttle: Throttle::default(),
             path,
@@ -137,11 +140,13 @@ impl Engine {
             params: request.params.all().clone(),
             error: None,
         };
+        let is_permitted = self.is_permitted(request, &call);
         let fault = match self.faults.ready(request) {
             Some((index, effect)) => Some((Some(index), effect)),
             None => self.interceptor.as_mut().and_then(|decide| Some((None, decide(&call)?))),
         };
         let mut outcome = self.journalled(request, |engine| match fault {
+            _ if !is_permitted => Some(Err(authorization::denial(request.service))),
             Some((index, effect)) if effect.applies_to(&request.action) => {
                 engine.run_faulted(request, index, effect)
             }
@@ -157,6 +162,19 @@ impl Engine {
         };
         remember(&mut self.calls, call, self.settings.log_limit);
         outcome
+    }
+
+    fn is_permitted(&mut self, request: &Request, call: &Call) -> bool {
+        let Some(mut authorizer) = self.authorizer.take() else { return true };
+        // Looking must not change what the seed draws next.
+        let random = self.world.random;
+        let accesses = self.enter(&request.caller, &request.region, Actor::Bystander, |cloud| {
+            authorization::accesses(cloud, request)
+        });
+        self.world.random = random;
+        let is_permitted = authorizer(call, &accesses);
+        self.authorizer = Some(authorizer);
+        is_permitted
     }
 
     /// Carries a client's request out, and notes what that changed if a journal is kept.

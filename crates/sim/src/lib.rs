@@ -10,6 +10,7 @@
 //! the [`Clock`], so hours can pass in a test at no cost, and a seed replays a run exactly.
 
 mod agenda;
+mod authorization;
 mod autoscaling;
 mod call;
 mod cloud;
@@ -41,6 +42,7 @@ mod transport;
 mod violation;
 mod wire;
 
+pub use authorization::Access;
 pub use call::Call;
 pub use egress::Egress;
 pub use error::{ApiError, Error};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::cloud::Cloud;
 use crate::error::{ApiError, ApiResult};
 use crate::wire::{Answer, Params, REQUEST_ID, Request, Xml};
-use crate::{autoscaling, ec2, efs, eks, elb, lambda, service_quotas, sts};
+use crate::{authorization, autoscaling, ec2, efs, eks, elb, lambda, service_quotas, sts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Service {
@@ -127,6 +127,7 @@ fn find<'a, R: 'a>(
 
 fn run_ec2(cloud: &mut Cloud, request: &Request) -> ApiResult<Answer> {
     let (name, _, code) = find(request, ec2::ACTIONS.iter().copied().flatten(), "DryRun")?;
+    authorization::check_tag_conditions(cloud, request)?;
     ec2::sharing::check(cloud, request)?;
     if request.params.flag("DryRun")? == Some(true) {
         return Err(ApiError::new("DryRunOperation", "The call is permitted and was not made")

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// The simulator's switches. Where one is a range, each use draws a value from it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a switch of its own")]
 pub struct Settings {
     /// Decides every id, duration and lag. It is read once, when an empty simulator is made.
     pub seed: u64,
@@ -26,6 +27,9 @@ pub struct Settings {
     pub empty_pages: bool,
     /// Applies EC2's token buckets.
     pub throttling: bool,
+    /// Answers as EC2 does under a policy with tag conditions: a change to a resource that is gone, or
+    /// too new to be seen, gives `UnauthorizedOperation` and not "not found".
+    pub tag_conditions: bool,
     /// How long a VPC's or a subnet's block is `associating` or `disassociating`.
     pub block_transition: RangeInclusive<Duration>,
     /// How long a NAT gateway is `pending`. One that is going to fail takes half as long.
@@ -77,6 +81,7 @@ impl Default for Settings {
             page_size: None,
             empty_pages: false,
             throttling: true,
+            tag_conditions: false,
             block_transition: seconds(2, 6),
             nat_create: seconds(80, 140),
             nat_create_in_turn: Vec::new(),

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 
+use crate::authorization::Access;
 use crate::call::Call;
 use crate::cloud::Actor;
 use crate::egress::{self, Egress};
@@ -104,6 +105,12 @@ impl Simulator {
     /// task, and must not use the simulator.
     pub fn intercept(&self, decide: impl FnMut(&Call) -> Option<Effect> + Send + 'static) {
         self.engine().interceptor = Some(Box::new(decide));
+    }
+
+    /// Has `decide` say whether each call is permitted, given what IAM would be asked about it. It runs
+    /// in the caller's task, and must not use the simulator.
+    pub fn authorize(&self, decide: impl FnMut(&Call, &[Access]) -> bool + Send + 'static) {
+        self.engine().authorizer = Some(Box::new(decide));
     }
 
     /// What the calls of clients have changed since this was last asked, oldest first. The first

@@ -278,6 +278,11 @@ impl Filling<'_> {
         let Some(attempt) = self.record.current() else { return Ok(()) };
         let wanted = self.tags(attempt);
         let dropped = self.record.dropped_tags(&self.run.state.network);
+        let mut missing = tags::missing(&wanted, &resource.tags);
+        // IAM lets a step change only what has our id, so that tag is restored first.
+        if let Some(id) = missing.remove_entry(tags::ID) {
+            self.run.cloud.tag(&resource.id, &[id].into()).await?;
+        }
         self.run.cloud.untag(&resource.id, &dropped).await?;
         if dropped.iter().any(|key| key.starts_with(tags::PREFIX)) {
             self.record.untagged_at = Some(self.run.now());
@@ -286,7 +291,6 @@ impl Filling<'_> {
             self.record.tag_keys = wanted.keys().cloned().collect();
             self.save().await?;
         }
-        let missing = tags::missing(&wanted, &resource.tags);
         if !missing.is_empty() {
             self.run.cloud.tag(&resource.id, &missing).await?;
         }

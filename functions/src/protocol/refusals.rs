@@ -4,7 +4,10 @@
 //! that run skips the resource and whatever it depends on, and deletes the rest. The last steps end the
 //! run as blocked. The next run tries again.
 
-use std::{collections::BTreeSet, fmt::Write};
+use std::{
+    collections::BTreeSet,
+    fmt::{Debug, Write},
+};
 
 use jiff::{SignedDuration, Timestamp};
 use vpcward_cloud::{Class, CloudError};
@@ -21,6 +24,9 @@ use crate::{Flow, Halt, Run};
 
 /// AWS's reason is cut to this many characters. A denial ends with a kilobyte of encoded detail.
 const REASON_CHARS: usize = 500;
+
+/// How long a denial must last before it is believed, if it may come from an out-of-date view.
+const DOUBT_MINUTES: i64 = 1;
 
 /// How many refusals the run's error spells out.
 const SHOWN: usize = 12;
@@ -67,7 +73,10 @@ impl Run<'_> {
             (Class::Denied | Class::Rejected, _) if may_go_anyway => {
                 (format!("only the service that made it can delete it ({answer})"), 45)
             }
-            (Class::Denied, _) => (format!("{answer}. Sign in as a role that may delete it"), 0),
+            (Class::Denied, _) => (
+                format!("{answer}. {}", error.remedy()),
+                error.doubt().map_or(0, |_| DOUBT_MINUTES),
+            ),
             (Class::Rejected, Thing::Instance) => {
                 let lift = format!(
                     "aws ec2 modify-instance-attribute --region {} --instance-id {} \
@@ -109,9 +118,21 @@ impl Run<'_> {
         }
     }
 
+    /// Turns a denial into a wait until it has lasted long enough to be believed.
+    pub(crate) async fn weigh<T>(&self, result: Flow<T>) -> Flow<T> {
+        let Err(Halt::Denied(error, id)) = result else { return result };
+        if self.has_lasted(id, DOUBT_MINUTES).await {
+            return Err(error.into());
+        }
+        let answer = error.message.lines().next().unwrap_or_default();
+        Err(Halt::wait(format!(
+            "denied, perhaps because AWS has not caught up yet ({answer:.REASON_CHARS$})"
+        )))
+    }
+
     /// Whether this step first called this for `kind`, on any poll, at least `minutes` ago. Resources of
     /// one kind share a timer, so that the state machine's state stays small.
-    pub(super) async fn has_lasted(&self, kind: Thing, minutes: i64) -> bool {
+    pub(super) async fn has_lasted(&self, kind: impl Debug, minutes: i64) -> bool {
         let key = format!("{kind:?} has {minutes} minutes from ");
         let mut memory = self.accepted.lock().await;
         let since = memory.iter().find_map(|it| it.strip_prefix(&key)?.parse::<Timestamp>().ok());

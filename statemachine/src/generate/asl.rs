@@ -31,10 +31,15 @@ const NOTHING_TO_DO: &str =
 const FAILED: &str =
     r#""Failed": { "Type": "Fail", "ErrorPath": "$.error.Error", "CausePath": "$.error.Cause" }"#;
 
-/// Every step is safe to repeat, so all of them retry whatever may pass.
+/// Every step is safe to repeat, so all of them retry whatever may pass. The second retrier is for an
+/// invocation that never began, because the account's concurrency is used up or Lambda is waking an idle
+/// function. It waits about nine minutes in all, and spends none of the first one's attempts.
 const RETRY: &str = r#""Retry": [{
-  "ErrorEquals": ["Vpcward.Retryable", "States.Timeout", "Sandbox.Timedout", "Lambda.Unknown", "Lambda.ServiceException", "Lambda.AWSLambdaException", "Lambda.SdkClientException", "Lambda.ClientExecutionTimeoutException", "Lambda.TooManyRequestsException"],
+  "ErrorEquals": ["Vpcward.Retryable", "States.Timeout", "Sandbox.Timedout", "Lambda.Unknown", "Lambda.ServiceException", "Lambda.AWSLambdaException", "Lambda.SdkClientException", "Lambda.ClientExecutionTimeoutException"],
   "IntervalSeconds": 2, "BackoffRate": 2, "MaxAttempts": 8, "MaxDelaySeconds": 60, "JitterStrategy": "FULL"
+}, {
+  "ErrorEquals": ["Lambda.TooManyRequestsException", "Lambda.CodeArtifactUserPendingException", "Lambda.ResourceNotReadyException", "Lambda.ResourceConflictException"],
+  "IntervalSeconds": 1, "BackoffRate": 2, "MaxAttempts": 40, "MaxDelaySeconds": 30, "JitterStrategy": "FULL"
 }]"#;
 
 /// Where a state's failure is put, and the state that comes next.

@@ -2,6 +2,7 @@
 //! nothing, and fails if a file is out of date.
 
 mod asl;
+mod grant;
 mod graph;
 #[path = "../graphs.rs"]
 mod graphs;
@@ -16,22 +17,28 @@ mod text;
 use std::{env, fs, path::Path, process::ExitCode};
 
 use graph::Graph;
-use text::{splice_mermaid, splice_yaml};
+use text::{splice_markdown, splice_yaml};
 use vpcward_asl::Machine;
 
 const GRAPH_COMMENT: &str =
     "<!-- `cargo run --bin generate` draws this from statemachine/src/graphs.rs. -->";
+const TABLE_COMMENT: &str =
+    "<!-- `cargo run --bin generate` writes this table from statemachine/src/steps.rs. -->";
 
 /// Makes the new text of a file from its old one.
 type Writer = fn(&str) -> Result<String, String>;
 
-const FILES: [(&str, Writer); 6] = [
+const FILES: [(&str, Writer); 7] = [
     ("statemachine/up.asl.json", |_| definition(&graphs::up())),
     ("statemachine/down.asl.json", |_| definition(&graphs::down())),
     ("functions/src/steps/mod.rs", |_| Ok(rust::steps_module())),
     ("infra/template.yaml", |old| splice_yaml(old, &templates::stack())),
     ("infra/target-role.yaml", |old| splice_yaml(old, &templates::target_role())),
-    ("README.md", |old| splice_mermaid(old, GRAPH_COMMENT, &mermaid::flowchart(&graphs::up()))),
+    ("docs/permissions.md", |old| splice_markdown(old, TABLE_COMMENT, &templates::all().table())),
+    ("README.md", |old| {
+        let chart = mermaid::flowchart(&graphs::up());
+        splice_markdown(old, GRAPH_COMMENT, &format!("```mermaid\n{chart}\n```"))
+    }),
 ];
 
 fn main() -> ExitCode {

@@ -1,6 +1,9 @@
 //! The terms in which `steps.rs` is written.
 
-use crate::steps::Policy;
+use crate::{
+    grant::{Grants, Scope},
+    steps::Policy,
+};
 
 /// All that is declared of one step or trigger.
 #[derive(Default)]
@@ -11,28 +14,8 @@ pub(crate) struct Row {
     pub(crate) deadline: (u32, &'static str),
     /// Whether `functions/src/step.rs` calls it itself, since it returns more than a message.
     pub(crate) has_result: bool,
-    pub(crate) anywhere: Vec<&'static str>,
-    pub(crate) on_ours: Vec<&'static str>,
-    pub(crate) implied: Vec<&'static str>,
-    pub(crate) creation: Option<Creation>,
+    pub(crate) grants: Grants,
     pub(crate) policies: Vec<Policy>,
-}
-
-/// The right to create resources of one type.
-pub(crate) struct Creation {
-    /// As in its ARN.
-    pub(crate) resource_type: &'static str,
-    pub(crate) actions: Vec<&'static str>,
-    pub(crate) uses: Uses,
-}
-
-/// What else a create call names. AWS checks the call against that too, and it may be borrowed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Uses {
-    Nothing,
-    Vpc,
-    /// A VPC, subnets, route tables, Elastic IPs or security groups.
-    Parts,
 }
 
 /// A step that fails if it still waits after 20 minutes.
@@ -59,35 +42,58 @@ impl Row {
         Self { has_result: true, ..self }
     }
 
+    pub(crate) fn allow(mut self, scope: Scope, actions: &'static str) -> Self {
+        self.grants.allow(scope, actions);
+        self
+    }
+
     /// Allows the actions on any resource. Listings cannot be scoped. Nor can a call that AWS checks
     /// against something that may be borrowed or a cluster's leftover, which has no tag of ours.
-    pub(crate) fn anywhere(mut self, actions: &'static str) -> Self {
-        self.anywhere.extend(actions.split_whitespace());
-        self
+    pub(crate) fn anywhere(self, actions: &'static str) -> Self {
+        self.allow(Scope::Anywhere, actions)
     }
 
     /// Allows the actions only on what is tagged `vpcward:id`.
-    pub(crate) fn on_ours(mut self, actions: &'static str) -> Self {
-        self.on_ours.extend(actions.split_whitespace());
-        self
+    pub(crate) fn on_ours(self, actions: &'static str) -> Self {
+        self.allow(Scope::Ours, actions)
     }
 
-    /// Allows actions that the step never calls, but that AWS checks as part of a call that it makes.
-    pub(crate) fn implied(mut self, actions: &'static str) -> Self {
-        self.implied.extend(actions.split_whitespace());
-        self
+    /// Allows an action on what is ours, together with any resources of the `types` that it also names.
+    pub(crate) fn on_ours_with(self, action: &'static str, types: &'static str) -> Self {
+        self.on_ours(action).allow(Scope::Beside(types), action)
     }
 
-    /// Allows the actions if the new resource is tagged `vpcward:id`, and mending its tags later.
+    /// Allows actions that AWS checks as part of a call that the step makes, and the reads by which
+    /// the step tells a denial from a resource that is too new or gone.
+    pub(crate) fn implied(self, actions: &'static str) -> Self {
+        self.allow(Scope::Implied, actions)
+    }
+
+    /// Allows creating resources of a type with the tag `vpcward:id`, and mending their tags later.
+    /// `parents` are the types of the existing resources that the call names.
     pub(crate) fn creates(
-        self,
-        resource_type: &'static str,
-        uses: Uses,
+        mut self,
+        kind: &'static str,
         actions: &'static str,
+        parents: &'static str,
     ) -> Self {
-        let actions = actions.split_whitespace().collect();
-        Self { creation: Some(Creation { resource_type, actions, uses }), ..self }
-            .on_ours("ec2:CreateTags")
+        self.grants.creates.insert(kind);
+        self.allow(Scope::New, actions)
+            .allow(Scope::Beside(parents), if parents.is_empty() { "" } else { actions })
+            .allow(Scope::AtCreation, "ec2:CreateTags")
+            .allow(Scope::Adoption, "ec2:CreateTags")
+            .on_ours("ec2:CreateTags ec2:DeleteTags")
+    }
+
+    /// Allows taking our tags off a retained Elastic IP. That needs no `vpcward:id`, because the call
+    /// removes that tag, and is sent again if its reply is lost.
+    pub(crate) fn hands_over_addresses(self) -> Self {
+        self.allow(Scope::OurKeys, "ec2:DeleteTags")
+    }
+
+    /// Allows what an account's first call to `service` needs.
+    pub(crate) fn creates_role_of(self, service: &'static str) -> Self {
+        self.allow(Scope::ServiceRole(service), "iam:CreateServiceLinkedRole")
     }
 
     /// Allows reading which security groups a mount target has.

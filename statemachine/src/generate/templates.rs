@@ -1,18 +1,24 @@
 //! The entries of the CloudFormation templates that follow from the table of steps.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
 use crate::{
+    grant::{Grants, Scope},
     graph::Graph,
     graphs,
-    row::{Row, Uses},
+    row::Row,
     steps::{CLI_READS, Policy, Step, Trigger},
     text::{flow_list, indent},
 };
 
-type Actions = BTreeSet<&'static str>;
+/// The keys of the template's mapping, from which every role takes a statement, and their scopes.
+const MAPPED: [(&str, &[Scope]); 3] = [
+    ("Anywhere:", &[Scope::Listing, Scope::Anywhere]),
+    ("OnOurs:", &[Scope::Ours]),
+    ("Implied:", &[Scope::Implied]),
+];
 
 /// The entries of `infra/template.yaml`, by the names that its comments give them.
 pub(crate) fn stack() -> BTreeMap<String, String> {
@@ -23,18 +29,26 @@ pub(crate) fn stack() -> BTreeMap<String, String> {
         )
     };
     let triggers = || Trigger::ALL.iter().map(Trigger::to_string);
-    let grants: Vec<String> =
-        functions.iter().filter_map(|(name, row)| grants(name, row)).collect();
+    let each = |entry: fn(&str, &Grants) -> Option<String>| {
+        Vec::from_iter(functions.iter().filter_map(|(name, row)| entry(name, &row.grants)))
+            .join("\n")
+    };
+    let is_a_triggers =
+        |policy: &&Policy| Trigger::ALL.iter().any(|it| it.row().policies.contains(policy));
+    let policies = Policy::VARIANTS.iter().filter(is_a_triggers).map(Policy::to_string);
+    let needed = policies.chain(["LeaveLetters", "RulesMayLeaveLetters"].map(str::to_owned));
 
     let mut entries = named([
-        ("what each function may call", format!("Steps:\n{}", indent(2, &grants.join("\n")))),
+        ("what each function may call", format!("Steps:\n{}", indent(2, &each(mapped)))),
+        ("the steps' other statements", each(policy)),
         ("all functions", flow_list("-", names(&|_| true))),
-        ("the steps that create", flow_list("-", names(&|row| row.creation.is_some()))),
         ("the triggers", flow_list("-", triggers())),
         ("the triggers' roles", roles(triggers())),
+        ("the triggers' policies", flow_list("DependsOn:", needed)),
         ("the steps of up", substitutions(&graphs::up())),
         ("the steps of down", substitutions(&graphs::down())),
-        ("all reads", flow_list("Action:", reads())),
+        ("all reads", flow_list("Action:", all().on(&[Scope::Listing]))),
+        ("the version", format!("Value: {}", env!("CARGO_PKG_VERSION"))),
     ]);
     for policy in Policy::VARIANTS {
         let holders = names(&|row| row.policies.contains(policy));
@@ -46,28 +60,34 @@ pub(crate) fn stack() -> BTreeMap<String, String> {
     entries
 }
 
-/// The entries of `infra/target-role.yaml`, which allows all that the functions' roles do together.
+/// The entries of `infra/target-role.yaml`.
 pub(crate) fn target_role() -> BTreeMap<String, String> {
-    let creates = |wanted: &[Uses]| {
-        actions(|row| {
-            row.creation.filter(|c| wanted.contains(&c.uses)).map(|c| c.actions).unwrap_or_default()
-        })
-    };
-    let mut tagged = creates(&[Uses::Nothing, Uses::Vpc, Uses::Parts]);
-    tagged.insert("ec2:CreateTags");
-    let mut anywhere = &unscoped() - &reads();
-    // Whoever creates a resource may take tags off it, even once `vpcward:id` is gone.
-    anywhere.insert("ec2:DeleteTags");
-    let on_ours = &actions(|row| row.on_ours) - &anywhere;
-    let lists = [
-        ("all reads", reads()),
-        ("all creates", tagged),
-        ("the creates that name a VPC", creates(&[Uses::Vpc])),
-        ("the creates that name parts of a network", creates(&[Uses::Parts])),
-        ("the changes to what is ours", on_ours),
-        ("the changes to anything", anywhere),
-    ];
-    named(lists.map(|(name, actions)| (name, flow_list("Action:", actions))))
+    named([
+        ("all that the functions may do", all().statements(|_| true, false)),
+        ("all reads", all().statements(|scope| scope == Scope::Listing, false)),
+        ("the version", format!("Value: {}", env!("CARGO_PKG_VERSION"))),
+    ])
+}
+
+/// What the functions' roles allow together, and what the CLI reads. No scope repeats a wider one.
+pub(crate) fn all() -> Grants {
+    let mut all = Grants::default();
+    let listings = Policy::VARIANTS.iter().filter_map(|policy| policy.listings());
+    listings.chain([CLI_READS]).for_each(|actions| all.allow(Scope::Listing, actions));
+    for (_, Row { grants, .. }) in functions() {
+        all.creates.extend(grants.creates);
+        for (scope, actions) in grants.actions {
+            for action in actions {
+                let is_read = scope == Scope::Implied && action.contains(":Describe");
+                all.allow(if is_read { Scope::Listing } else { scope }, action);
+            }
+        }
+    }
+    let anywhere = all.on(&[Scope::Anywhere]);
+    for (_, actions) in all.actions.iter_mut().filter(|(scope, _)| **scope != Scope::Anywhere) {
+        actions.retain(|action| !anywhere.contains(action));
+    }
+    all
 }
 
 pub(crate) fn functions() -> Vec<(String, Row)> {
@@ -76,19 +96,29 @@ pub(crate) fn functions() -> Vec<(String, Row)> {
 }
 
 /// One function's entry in the template's mapping, unless it calls nothing of its own.
-fn grants(name: &str, row: &Row) -> Option<String> {
-    let create = row.creation.as_ref().map_or(&[][..], |creation| &creation.actions);
-    let lists = [
-        ("Anywhere:", &row.anywhere[..]),
-        ("OnOurs:", &row.on_ours),
-        ("Implied:", &row.implied),
-        ("Create:", create),
-    ];
-    let lists = lists.into_iter().filter(|(_, actions)| !actions.is_empty());
-    let mut lines: Vec<String> = lists.map(|(key, actions)| flow_list(key, actions)).collect();
-    lines
-        .extend(row.creation.as_ref().map(|creation| format!("Makes: {}", creation.resource_type)));
+fn mapped(name: &str, grants: &Grants) -> Option<String> {
+    let lists = MAPPED.iter().map(|(key, scopes)| (key, grants.on(scopes)));
+    let lists = lists.filter(|(_, actions)| !actions.is_empty());
+    let lines = Vec::from_iter(lists.map(|(key, actions)| flow_list(key, actions)));
     (!lines.is_empty()).then(|| format!("{name}:\n{}", indent(2, &lines.join("\n"))))
+}
+
+/// The inline policy with a function's statements that the mapping cannot hold, if it has any.
+fn policy(name: &str, grants: &Grants) -> Option<String> {
+    let is_other = |scope: Scope| !MAPPED.iter().any(|(_, scopes)| scopes.contains(&scope));
+    let mut switches = grants.actions.keys().filter(|it| is_other(**it)).map(|it| it.switch());
+    let first = switches.next()?;
+    // A policy needs a statement, so one that has only optional statements is optional itself.
+    let switch = first.filter(|_| switches.all(|other| other == first));
+    let verb = if grants.creates.is_empty() { "Change" } else { "Create" };
+    let statements = grants.statements(is_other, switch.is_some());
+    Some(format!(
+        "{name}{verb}s:\n  Type: AWS::IAM::Policy\n{}  Properties:\n    PolicyName: {verb}\n    {}\n    \
+         PolicyDocument:\n      Version: \"2012-10-17\"\n{}",
+        switch.map(|switch| format!("  Condition: {switch}\n")).unwrap_or_default(),
+        roles([name.to_owned()]),
+        indent(6, &statements),
+    ))
 }
 
 fn roles(functions: impl IntoIterator<Item = String>) -> String {
@@ -98,23 +128,6 @@ fn roles(functions: impl IntoIterator<Item = String>) -> String {
 fn substitutions(graph: &Graph) -> String {
     let lines = graph.steps().into_iter().map(|step| format!("\n  {step}: !Ref {step}.Version"));
     ["DefinitionSubstitutions:".to_owned()].into_iter().chain(lines).collect()
-}
-
-/// Every action that only reads, the CLI's included.
-fn reads() -> Actions {
-    let only_reads =
-        |action: &&str| [":Describe", ":List"].iter().any(|verb| action.contains(verb));
-    let listings = Policy::VARIANTS.iter().filter_map(|policy| policy.listings());
-    let shared = listings.chain([CLI_READS]).flat_map(str::split_whitespace);
-    unscoped().into_iter().filter(only_reads).chain(shared).collect()
-}
-
-fn unscoped() -> Actions {
-    actions(|row| [row.anywhere, row.implied].concat())
-}
-
-fn actions(of: impl Fn(Row) -> Vec<&'static str>) -> Actions {
-    functions().into_iter().flat_map(|(_, row)| of(row)).collect()
 }
 
 fn named<const N: usize>(entries: [(&str, String); N]) -> BTreeMap<String, String> {

@@ -29,7 +29,8 @@ pub(crate) fn flow_list(lead: &str, items: impl IntoIterator<Item = impl AsRef<s
 }
 
 /// Replaces the YAML entry below each comment `# Generated: NAME` with the entry of that name.
-/// An entry is a line and the more deeply indented lines that follow it.
+/// An entry is a line and the more deeply indented lines that follow it. One that is generated as
+/// several entries ends at the next empty line.
 pub(crate) fn splice_yaml(
     yaml: &str,
     entries: &BTreeMap<String, String>,
@@ -43,7 +44,9 @@ pub(crate) fn splice_yaml(
         let entry = entries.get(name).ok_or_else(|| format!("nothing generates `{name}`"))?;
         unused.remove(name);
         lines.next();
-        while lines.next_if(|next| depth(next) > depth(line)).is_some() {}
+        let is_several = entry.lines().skip(1).any(|line| depth(line) == 0);
+        let is_part = |next: &&str| depth(next) > depth(line) || (is_several && !next.is_empty());
+        while lines.next_if(is_part).is_some() {}
         spliced.extend([&indent(depth(line), entry), "\n"]);
     }
     match unused.keys().next() {
@@ -52,13 +55,16 @@ pub(crate) fn splice_yaml(
     }
 }
 
-/// Replaces what is in the only Mermaid block that follows `comment`.
-pub(crate) fn splice_mermaid(markdown: &str, comment: &str, chart: &str) -> Result<String, String> {
-    let opening = format!("{comment}\n```mermaid\n");
-    let parts =
-        markdown.split_once(&opening).and_then(|(a, rest)| Some((a, rest.split_once("```")?.1)));
-    let (before, after) = parts.ok_or_else(|| format!("no Mermaid block follows `{comment}`"))?;
-    Ok(format!("{before}{opening}{chart}\n```{after}"))
+/// Replaces the block that follows the line `comment`, up to the next empty line.
+pub(crate) fn splice_markdown(
+    markdown: &str,
+    comment: &str,
+    block: &str,
+) -> Result<String, String> {
+    let (before, rest) =
+        markdown.split_once(comment).ok_or_else(|| format!("there is no `{comment}`"))?;
+    let after = rest.find("\n\n").map_or("\n", |end| &rest[end..]);
+    Ok(format!("{before}{comment}\n{block}{after}"))
 }
 
 #[cfg(test)]

@@ -4,11 +4,13 @@
 
 mod cli_following;
 mod deployed_stack;
+mod deploying;
 mod dynamo_ledger;
 mod moto_ec2;
 mod moto_interpreter;
 mod permissions;
 mod shapes;
+mod smoke;
 mod stored_data;
 mod support;
 mod template;

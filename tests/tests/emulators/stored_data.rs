@@ -85,7 +85,8 @@ async fn a_dynamodb_ledger_of_format_1_opens_whole_and_its_network_is_torn_down(
     let steps =
         Steps::on(Ledger::new(Arc::new(DynamoStore::new(&config, table))), Some(&file)).await;
     assert!(ours(&steps.simulator) > 20);
-    let receipt = crate::permissions::run(&steps, DOWN, json!({"name": "stored"})).await.unwrap();
+    let receipt =
+        crate::support::steps::run(&steps, DOWN, json!({"name": "stored"})).await.unwrap();
     assert!(receipt["verifiedAt"].is_string());
     assert_eq!(ours(&steps.simulator), 0);
 }

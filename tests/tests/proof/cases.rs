@@ -21,7 +21,8 @@ pub(crate) fn tally(what: &str) {
 pub(crate) fn run_one(test: &str, variable: &str, case: &str) -> Result<String, String> {
     let mut command = Command::new(env::current_exe().unwrap());
     let output = command.args([test, "--exact", "--show-output"]).env(variable, case);
-    let output = output.env("RUST_BACKTRACE", "0").output().unwrap();
+    // The sample differs with each commit, and the calls that the roles are judged by must not.
+    let output = output.env("RUST_BACKTRACE", "0").env_remove("VPCWARD_USAGE").output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
     // A step that outlives its execution can panic with nobody waiting for it.
     if output.status.success() && stdout.contains(" 1 passed") && !stdout.contains("panicked at") {

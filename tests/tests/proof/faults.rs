@@ -35,6 +35,7 @@ pub(crate) fn choose_climate(world: &World, rng: &mut Rng) {
         settings.block_transition = Duration::ZERO..=up_to(60, rng);
         settings.address_release_lag = Duration::ZERO..=up_to(120, rng);
         settings.instance_interface_linger = Duration::ZERO..=up_to(600, rng);
+        settings.tag_conditions = settings.seed % 2 == 1;
         settings.unverified = Unverified {
             repeated_route_fails: rng.bool(),
             repeated_association_fails: rng.bool(),

@@ -232,9 +232,10 @@ async fn what_down_found_late_and_could_not_delete_serves_the_next_up() {
     for kind in ["Subnet", "SecurityGroup"] {
         let (world, create) = (World::default(), format!("Create{kind}"));
         world.sim.inject(Fault::on(&create).effect(Effect::LandLate(Duration::from_secs(45))));
-        world.sim.inject(Fault::on(format!("Delete{kind}")).effect(denied.clone()));
+        world.sim.inject(Fault::on(format!("Delete{kind}")).always().effect(denied.clone()));
         world.kill(world.up(spec.clone()), || !world.calls(&create).is_empty()).await;
         assert_eq!(world.down("blue").await.unwrap_err().kind, ErrorKind::Blocked);
+        world.sim.clear_faults();
         world.assert_holds_exactly(&world.up(spec.clone()).await.unwrap());
         assert_eq!(world.calls(&create).len(), 1);
     }

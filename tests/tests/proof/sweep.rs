@@ -128,7 +128,8 @@ impl Trap {
             return Some(Effect::LoseReply);
         }
         match self.pass(if call.is_write() { "AWS writes" } else { "AWS reads" })? {
-            "fail" => Some(Effect::Refuse { status: 403, code: "UnauthorizedOperation".into() }),
+            // One `UnauthorizedOperation` would not end the run, since it is doubted at first.
+            "fail" => Some(Effect::Refuse { status: 403, code: "AccessDenied".into() }),
             "lose" => {
                 self.unanswered = (!call.is_write()).then(|| (invocation, call.clone()));
                 Some(Effect::LoseReply)

@@ -38,7 +38,7 @@ async fn an_account_off_the_allowlist_or_a_wrong_external_id_gets_nothing_built(
 
     world.sim.add_role(TARGET, "vpcward-target", Some("another")).unwrap();
     let denied = world.up(json!({"name": "blue", "account": TARGET})).await;
-    assert_fails(denied, ErrorKind::Failed, &["sts:AssumeRole", "target-role.yaml"]);
+    assert_fails(denied, ErrorKind::Failed, &["sts:AssumeRole", "--target-account"]);
     assert_eq!(world.writes(), []);
 }
 

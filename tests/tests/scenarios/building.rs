@@ -186,7 +186,7 @@ async fn a_denied_call_is_named_and_the_other_zones_finish_once_all_have_their_a
         ("CreateNatGateway", "nat/euw1-az2", 2, "Ready"),
     ] {
         let world = World::default();
-        let denied = Fault::on(action).with_value(slot);
+        let denied = Fault::on(action).with_value(slot).always();
         world.sim.inject(denied.effect(refusal("UnauthorizedOperation")));
         let result = world.up(json!({"name": "blue"})).await;
         assert_fails(result, ErrorKind::Failed, &[&format!("ec2:{action}")]);

@@ -19,8 +19,9 @@ fn releasing() -> Value {
 async fn denied_a_handover() -> (World, ResourceId) {
     let world = World::default();
     let address = world.up(retaining()).await.unwrap().nat_gateways.remove(0).allocation_id;
-    world.sim.inject(Fault::on("DeleteTags").effect(refusal("UnauthorizedOperation")));
+    world.sim.inject(Fault::on("DeleteTags").always().effect(refusal("UnauthorizedOperation")));
     assert_fails(world.down("blue").await, ErrorKind::Failed, &["DeleteTags"]);
+    world.sim.clear_faults();
     (world, address)
 }
 

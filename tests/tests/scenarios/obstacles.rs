@@ -331,7 +331,7 @@ async fn what_was_spared_for_something_that_has_gone_since_is_gone_back_for() {
     let world = World::default();
     let staging = Staging { leaked_interface: true, ..Staging::none() };
     let leak = world.stage(&with_zones(&world, 1).await, &staging).leaked_interface.unwrap();
-    world.sim.inject(Fault::on("DeleteNetworkInterface").effect(refusal("UnauthorizedOperation")));
+    world.sim.authorize(|call, _| call.action != "DeleteNetworkInterface");
     let somebody = async {
         world.until(|| world.all(Kind::InternetGateway).is_empty()).await;
         world.act("DeleteNetworkInterface", &[("NetworkInterfaceId", &leak)]);

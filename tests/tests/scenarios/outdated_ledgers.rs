@@ -287,10 +287,9 @@ async fn mount_targets_are_known_by_a_security_group_that_the_ledger_has_only_an
 async fn an_ipv6_cidr_that_has_taken_the_place_of_ours_is_used_and_no_second_is_added() {
     let world = World::default();
     let spec = json!({"name": "blue", "zones": 1, "nat": "none", "ipv6": true});
-    let subnets = Fault::on("CreateSubnet").effect(refusal("UnauthorizedOperation"));
-    world.sim.inject(subnets.clone());
-    world.sim.inject(subnets);
+    world.sim.inject(Fault::on("CreateSubnet").always().effect(refusal("UnauthorizedOperation")));
     world.up(spec.clone()).await.unwrap_err();
+    world.sim.clear_faults();
     let state = world.state("blue").await.unwrap();
     let id = |slot: &str| state.resource(&slot.parse().unwrap()).unwrap().as_str();
     world.act("DisassociateVpcCidrBlock", &[("AssociationId", id("range/ipv6"))]);

@@ -189,8 +189,9 @@ async fn a_rule_that_was_widened_in_place_is_replaced() {
     admit("0.0.0.0/0");
     minutes(1).await;
     let denied = Effect::Refuse { status: 403, code: "UnauthorizedOperation".into() };
-    world.sim.inject(Fault::on("AuthorizeSecurityGroupIngress").effect(denied));
+    world.sim.inject(Fault::on("AuthorizeSecurityGroupIngress").always().effect(denied));
     world.up(spec.clone()).await.unwrap_err();
+    world.sim.clear_faults();
     admit("10.0.0.0/16");
     minutes(10).await;
     world.up(spec.clone()).await.unwrap();

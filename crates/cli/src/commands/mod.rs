@@ -2,7 +2,9 @@
 
 mod check;
 mod convert;
+mod deploy;
 mod describe;
+mod doctor;
 mod down;
 mod explain;
 mod extend;
@@ -52,6 +54,9 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
         Command::Sweep { dry_run } => {
             acting(options, async |backend| sweep::run(backend, *dry_run, console).await).await
         }
+        Command::Deploy(deployment) => Box::pin(deploy::run(deployment, options, console)).await,
+        Command::Undeploy { yes } => deploy::undeploy(*yes, options, console).await,
+        Command::Doctor => doctor::run(options, console).await,
         Command::Schema => describe::schema(console),
         Command::Completions { shell } => describe::completions(*shell, console),
         Command::Convert { file } => convert::run(file, console),

@@ -1,6 +1,7 @@
 //! Results as text for people.
 
 mod chart;
+mod deployment;
 mod explanation;
 mod forecast;
 mod status;
@@ -9,6 +10,7 @@ use std::fmt::Display;
 
 pub(crate) use chart::{chart, lanes, sign};
 use comfy_table::{Table, presets};
+pub(crate) use deployment::{change_set, deployed, examination, removed};
 pub(crate) use explanation::{explanation, script};
 pub(crate) use forecast::forecast;
 use jiff::SignedDuration;

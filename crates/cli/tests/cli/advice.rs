@@ -23,7 +23,7 @@ fn missing_credentials_say_how_to_sign_in() {
 #[test]
 fn a_missing_stack_says_how_to_get_one_or_do_without() {
     let said = finish(User::new().vpcward(&no_stack(), "wait blue --region eu-west-1"), 2);
-    assert_says(&said.stderr, &["no stack \"vpcward\" in eu-west-1", "infra/deploy", "--local"]);
+    assert_says(&said.stderr, &["no stack \"vpcward\" in eu-west-1", "vpcward deploy", "--local"]);
 }
 
 #[test]

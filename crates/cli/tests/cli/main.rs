@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod advice;
+mod doctor;
 mod explaining;
 mod exporting;
 mod following;

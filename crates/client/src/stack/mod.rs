@@ -26,6 +26,7 @@ pub struct Stack {
     up: String,
     down: String,
     table: String,
+    version: Option<String>,
     targets: Option<Targets>,
 }
 
@@ -57,7 +58,7 @@ impl Stack {
             })
         };
         Ok(Some(Self {
-            targets: Targets::new(accounts, role, external_id)?,
+            targets: Targets::new(accounts, role, external_id)?.map(Targets::accepting_read_only),
             sfn: aws_sdk_sfn::Client::new(config),
             name: reply
                 .stacks()
@@ -68,7 +69,13 @@ impl Stack {
             up: output("UpStateMachineArn")?,
             down: output("DownStateMachineArn")?,
             table: output("LedgerTable")?,
+            version: output("Version").ok(),
         }))
+    }
+
+    /// The version of vpcward that it has. The first release's stack does not say.
+    pub fn version(&self) -> Option<&str> {
+        self.version.as_deref()
     }
 
     pub(crate) fn context(&self, config: &SdkConfig) -> Context {

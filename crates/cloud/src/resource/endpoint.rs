@@ -82,9 +82,12 @@ impl Cloud {
             .set_add_security_group_ids(texts(&change.add_groups))
             .set_remove_security_group_ids(texts(&change.remove_groups))
             .set_private_dns_enabled(change.private_dns);
-        let mut result = call.send().await.done("ec2:ModifyVpcEndpoint");
-        // A repeated call that removes what is already gone is refused with a generic error code.
+        let result = call.send().await.done("ec2:ModifyVpcEndpoint");
+        let added = [&change.add_route_tables, &change.add_subnets, &change.add_groups];
         let removals = [&change.remove_route_tables, &change.remove_subnets, &change.remove_groups];
+        let parts = Vec::from_iter(added.into_iter().chain(removals).flatten());
+        let mut result = self.naming(&[endpoint], &parts, result).await;
+        // A repeated call that removes what is already gone is refused with a generic error code.
         if let Err(error) = &mut result
             && error.class == Class::Rejected
             && removals.iter().any(|ids| !ids.is_empty())

@@ -30,13 +30,15 @@ impl Cloud {
     /// Attaches an internet gateway to a VPC.
     pub async fn attach(&self, gateway: &ResourceId, vpc: &ResourceId) -> Result<()> {
         let call = self.ec2.attach_internet_gateway().internet_gateway_id(gateway.as_str());
-        call.vpc_id(vpc.as_str()).send().await.done("ec2:AttachInternetGateway")
+        let result = call.vpc_id(vpc.as_str()).send().await.done("ec2:AttachInternetGateway");
+        self.naming(&[gateway, vpc], &[], result).await
     }
 
     /// Detaches an internet gateway from a VPC.
     pub async fn detach(&self, gateway: &ResourceId, vpc: &ResourceId) -> Result<()> {
         let call = self.ec2.detach_internet_gateway().internet_gateway_id(gateway.as_str());
-        call.vpc_id(vpc.as_str()).send().await.done("ec2:DetachInternetGateway")
+        let result = call.vpc_id(vpc.as_str()).send().await.done("ec2:DetachInternetGateway");
+        self.naming(&[gateway, vpc], &[], result).await
     }
 }
 

@@ -15,8 +15,8 @@ mod vpc;
 
 use vpcward_model::{
     AttemptId, Kind, NetworkId, ResourceId,
-    resource::{Blueprint, Detail, Resource, tags},
-    spec::Tags,
+    resource::{Blueprint, Detail, Permission, Resource, tags},
+    spec::{Peer, Tags},
 };
 
 use crate::{Cloud, MAX_FILTER_VALUES, Query, Result};
@@ -29,7 +29,7 @@ impl Cloud {
         tags: &Tags,
         attempt: &AttemptId,
     ) -> Result<Resource> {
-        let mut made = match blueprint {
+        let result = match blueprint {
             Blueprint::Vpc { cidr } => self.create_vpc(*cidr, tags).await,
             Blueprint::InternetGateway => self.create_internet_gateway(tags).await,
             Blueprint::Subnet { vpc, zone, cidr } => {
@@ -60,7 +60,8 @@ impl Cloud {
             Blueprint::MountTarget { file_system, subnet, group } => {
                 self.create_mount_target(file_system, subnet, group).await
             }
-        }?;
+        };
+        let mut made = self.naming(&[], &parents(blueprint), result).await?;
         // Not every reply includes the tags.
         made.tags.extend(tags.clone());
         Ok(made)
@@ -129,7 +130,7 @@ impl Cloud {
     /// Asks for one resource to be deleted.
     pub async fn delete(&self, resource: &Resource) -> Result<()> {
         let id = &resource.id;
-        match &resource.detail {
+        let result = match &resource.detail {
             Detail::Vpc { .. } => self.delete_vpc(id).await,
             Detail::Range(_) => self.disassociate_cidr(id).await,
             Detail::InternetGateway => self.delete_internet_gateway(id).await,
@@ -139,9 +140,43 @@ impl Cloud {
             Detail::Address { .. } => self.release_address(id).await,
             Detail::NatGateway(_) => self.delete_nat_gateway(id).await,
             Detail::SecurityGroup { .. } => self.delete_security_group(id).await,
-            Detail::Rule { group, is_egress, .. } => self.revoke(group, id, *is_egress).await,
+            Detail::Rule { group, is_egress, .. } => {
+                return self.revoke(group, id, *is_egress).await;
+            }
             Detail::Endpoint(_) => self.delete_endpoint(id).await,
             Detail::MountTarget(_) => self.delete_mount_target(id).await,
+        };
+        // A CIDR has no tags, so IAM goes by its VPC.
+        match resource.vpc.as_ref().filter(|_| resource.range().is_some()) {
+            Some(vpc) => self.naming(&[], &[vpc], result).await,
+            None => self.naming(&[id], &[], result).await,
         }
+    }
+}
+
+/// The existing resources that a create call names.
+fn parents(blueprint: &Blueprint) -> Vec<&ResourceId> {
+    match blueprint {
+        Blueprint::NatGateway { subnet, address } => vec![subnet, address],
+        Blueprint::RegionalNatGateway { vpc, addresses } => {
+            addresses.values().chain([vpc]).collect()
+        }
+        Blueprint::Endpoint { vpc, endpoint: it } => {
+            it.route_tables.iter().chain(&it.subnets).chain(&it.groups).chain([vpc]).collect()
+        }
+        Blueprint::Rule { permission: Permission { group: Peer::Id(group), .. }, .. } => {
+            vec![group]
+        }
+        Blueprint::RouteTable { vpc }
+        | Blueprint::Subnet { vpc, .. }
+        | Blueprint::Range { vpc, .. }
+        | Blueprint::Ipv6Range { vpc }
+        | Blueprint::EgressGateway { vpc }
+        | Blueprint::SecurityGroup { vpc, .. } => vec![vpc],
+        Blueprint::Vpc { .. }
+        | Blueprint::InternetGateway
+        | Blueprint::Address
+        | Blueprint::Rule { .. }
+        | Blueprint::MountTarget { .. } => Vec::new(),
     }
 }

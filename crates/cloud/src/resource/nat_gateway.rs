@@ -55,7 +55,8 @@ impl Cloud {
     ) -> Result<()> {
         let call = self.ec2.associate_nat_gateway_address().nat_gateway_id(gateway.as_str());
         let call = call.availability_zone_id(zone.as_str()).allocation_ids(address.as_str());
-        call.send().await.done("ec2:AssociateNatGatewayAddress")
+        let result = call.send().await.done("ec2:AssociateNatGatewayAddress");
+        self.naming(&[gateway], &[address], result).await
     }
 
     /// Withdraws a regional NAT gateway from a zone in which nothing uses it.
@@ -66,7 +67,8 @@ impl Cloud {
     ) -> Result<()> {
         let call = self.ec2.disassociate_nat_gateway_address().nat_gateway_id(gateway.as_str());
         let call = call.association_ids(association.as_str()).max_drain_duration_seconds(30);
-        call.send().await.done("ec2:DisassociateNatGatewayAddress")
+        let result = call.send().await.done("ec2:DisassociateNatGatewayAddress");
+        self.naming(&[gateway], &[], result).await
     }
 
     pub(crate) async fn list_nat_gateways(&self, query: Query<'_>) -> Result<Vec<Resource>> {

@@ -36,7 +36,8 @@ impl Cloud {
     /// Associates a subnet that has no explicit route table association.
     pub async fn associate(&self, table: &ResourceId, subnet: &ResourceId) -> Result<()> {
         let call = self.ec2.associate_route_table().route_table_id(table.as_str());
-        call.subnet_id(subnet.as_str()).send().await.done("ec2:AssociateRouteTable")
+        let result = call.subnet_id(subnet.as_str()).send().await.done("ec2:AssociateRouteTable");
+        self.naming(&[table, subnet], &[], result).await
     }
 
     /// Ends a subnet's or a gateway's association with its route table.
@@ -49,7 +50,8 @@ impl Cloud {
     pub async fn reassociate(&self, table: &ResourceId, association: &ResourceId) -> Result<()> {
         let call = self.ec2.replace_route_table_association().route_table_id(table.as_str());
         let call = call.association_id(association.as_str());
-        call.send().await.done("ec2:ReplaceRouteTableAssociation")
+        let result = call.send().await.done("ec2:ReplaceRouteTableAssociation");
+        self.naming(&[table], &[], result).await
     }
 }
 

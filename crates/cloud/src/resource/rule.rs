@@ -73,14 +73,15 @@ impl Cloud {
         rule: &ResourceId,
         is_egress: bool,
     ) -> Result<()> {
-        let (group, rule) = (group.as_str(), rule.as_str());
-        if is_egress {
-            let call = self.ec2.revoke_security_group_egress().group_id(group);
+        let rule = rule.as_str();
+        let result = if is_egress {
+            let call = self.ec2.revoke_security_group_egress().group_id(group.as_str());
             call.security_group_rule_ids(rule).send().await.done("ec2:RevokeSecurityGroupEgress")
         } else {
-            let call = self.ec2.revoke_security_group_ingress().group_id(group);
+            let call = self.ec2.revoke_security_group_ingress().group_id(group.as_str());
             call.security_group_rule_ids(rule).send().await.done("ec2:RevokeSecurityGroupIngress")
-        }
+        };
+        self.naming(&[], &[group], result).await
     }
 }
 

@@ -37,20 +37,28 @@ impl Cloud {
     pub async fn assign_public_ips(&self, subnet: &ResourceId) -> Result<()> {
         let on = AttributeBooleanValue::builder().value(true).build();
         let call = self.ec2.modify_subnet_attribute().subnet_id(subnet.as_str());
-        call.map_public_ip_on_launch(on).send().await.done("ec2:ModifySubnetAttribute")
+        let result =
+            call.map_public_ip_on_launch(on).send().await.done("ec2:ModifySubnetAttribute");
+        self.naming(&[subnet], &[], result).await
     }
 
     /// Gives a subnet an IPv6 CIDR.
     pub async fn add_ipv6(&self, subnet: &ResourceId, cidr: Ipv6Net) -> Result<()> {
         let call = self.ec2.associate_subnet_cidr_block().subnet_id(subnet.as_str());
-        call.ipv6_cidr_block(cidr.to_string()).send().await.done("ec2:AssociateSubnetCidrBlock")
+        let result = call
+            .ipv6_cidr_block(cidr.to_string())
+            .send()
+            .await
+            .done("ec2:AssociateSubnetCidrBlock");
+        self.naming(&[subnet], &[], result).await
     }
 
     /// Makes a subnet assign an IPv6 address to each network interface that is created in it.
     pub async fn assign_ipv6(&self, subnet: &ResourceId) -> Result<()> {
         let on = AttributeBooleanValue::builder().value(true).build();
         let call = self.ec2.modify_subnet_attribute().subnet_id(subnet.as_str());
-        call.assign_ipv6_address_on_creation(on).send().await.done("ec2:ModifySubnetAttribute")
+        let reply = call.assign_ipv6_address_on_creation(on).send().await;
+        self.naming(&[subnet], &[], reply.done("ec2:ModifySubnetAttribute")).await
     }
 }
 

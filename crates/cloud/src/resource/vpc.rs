@@ -51,7 +51,8 @@ impl Cloud {
             DnsAttribute::Support => call.enable_dns_support(on),
             DnsAttribute::Hostnames => call.enable_dns_hostnames(on),
         };
-        call.send().await.done("ec2:ModifyVpcAttribute")
+        let result = call.send().await.done("ec2:ModifyVpcAttribute");
+        self.naming(&[vpc], &[], result).await
     }
 }
 

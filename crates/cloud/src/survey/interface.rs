@@ -7,7 +7,7 @@ use vpcward_model::{
 };
 
 use super::{in_vpc, only_in, with_managed};
-use crate::{Cloud, Reply, Result, filter, id, read_all, tags};
+use crate::{Cloud, Reply, Result, all_pages, filter, id, read_all, tags};
 
 impl Cloud {
     /// The network interfaces in a VPC, including those of AWS-managed instances that EC2 hides.
@@ -41,6 +41,24 @@ impl Cloud {
         let items = call.into_paginator().page_size(1000).items().send().try_collect().await;
         let (items, account) = (items.during(ACTION)?, self.account().await?);
         read_all(ACTION, &items, |item| read(item, &account))
+    }
+
+    /// Those of `ids` that are network interfaces, and exist.
+    pub(crate) async fn find_interfaces(&self, ids: &[&ResourceId]) -> Result<Vec<ResourceId>> {
+        let wanted = Vec::from_iter(ids.iter().filter(|id| id.is_a("eni")).map(|id| id.as_str()));
+        if wanted.is_empty() {
+            return Ok(Vec::new());
+        }
+        let list = |managed| {
+            let call =
+                self.ec2.describe_network_interfaces().set_include_managed_resources(managed);
+            let call = call.filters(filter("network-interface-id", wanted.iter().copied()));
+            async move {
+                all_pages!(call)
+                    .each("ec2:DescribeNetworkInterfaces", |it| id(it.network_interface_id()))
+            }
+        };
+        with_managed(self, list).await
     }
 
     pub(super) async fn delete_interface(&self, interface: &ResourceId) -> Result<()> {

@@ -119,7 +119,7 @@ impl Cloud {
 
     /// Asks for a leftover to be deleted, or if it is a request to peer, rejects it.
     pub async fn delete_leftover(&self, kind: Thing, id: &ResourceId) -> Result<()> {
-        match kind {
+        let result = match kind {
             Thing::Instance => self.terminate_instance(id).await,
             Thing::ClassicLoadBalancer => self.delete_classic_balancer(id).await,
             Thing::LoadBalancer => self.delete_balancer(id).await,
@@ -130,7 +130,11 @@ impl Cloud {
             Thing::Peering => self.reject_peering(id).await,
             Thing::RouteTable => self.delete_route_table(id).await,
             _ => Err(CloudError::refused("delete", "NeverALeftover", Some(id.as_str()), 400)),
-        }
+        };
+        // The VPC's first route table has no tags, and a stack's roles reach only tagged ones.
+        let (ours, others) =
+            if kind == Thing::RouteTable { (&[id][..], &[][..]) } else { (&[][..], &[id][..]) };
+        self.naming(ours, others, result).await
     }
 }
 

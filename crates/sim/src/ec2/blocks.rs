@@ -20,7 +20,7 @@ states!(BlockState {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Block {
-    pub(super) id: String,
+    pub(crate) id: String,
     pub(crate) cidr: IpNet,
     pub(crate) state: BlockState,
 }

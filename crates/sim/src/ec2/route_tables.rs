@@ -41,11 +41,11 @@ pub(crate) struct RouteTable {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Association {
-    id: String,
+    pub(crate) id: String,
     pub(crate) subnet: Option<String>,
     /// The gateway at whose edge the table routes, or the regional NAT gateway that it was made for.
     #[serde(default)]
-    gateway: Option<String>,
+    pub(crate) gateway: Option<String>,
 }
 
 impl Association {

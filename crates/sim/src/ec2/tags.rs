@@ -14,7 +14,7 @@ pub(super) const ACTIONS: &[Action] = &[
 ];
 
 /// What can be tagged: how its ids begin, its kind, and its name as a `ResourceType`.
-pub(super) const TAGGABLE: &[(&str, Kind, &str)] = &[
+pub(crate) const TAGGABLE: &[(&str, Kind, &str)] = &[
     ("vpc-", Kind::Vpc, "vpc"),
     ("subnet-", Kind::Subnet, "subnet"),
     ("igw-", Kind::InternetGateway, "internet-gateway"),

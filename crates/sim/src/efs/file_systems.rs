@@ -1,4 +1,4 @@
-//! File systems, which are staged and which clients can only describe.
+//! File systems.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,33 @@ pub(crate) fn add(cloud: &mut Cloud, one_zone: Option<Zone>) -> String {
         zone_id: one_zone.map(|zone| zone.id),
     };
     cloud.create("fs", Tags::new(), data).id
+}
+
+/// The file system is available at once, and its tags are not kept.
+pub(super) fn create(cloud: &mut Cloud, params: &Params) -> ApiResult<Answer> {
+    let creation_token = params.required("CreationToken")?.to_owned();
+    if cloud.any::<FileSystem>(|other| other.creation_token == creation_token) {
+        return Err(
+            ApiError::new("FileSystemAlreadyExists", "That token has been used").with_status(409)
+        );
+    }
+    let system = cloud.create(
+        "fs",
+        Tags::new(),
+        FileSystem { creation_token, created: cloud.now, zone_id: None },
+    );
+    Ok(Answer { status: 201, body: render(&system, cloud).to_string() })
+}
+
+pub(super) fn delete(cloud: &mut Cloud, params: &Params) -> ApiResult<Answer> {
+    let id = cloud.need::<FileSystem>(params.required("FileSystemId")?)?.id;
+    if cloud.any::<MountTarget>(|target| target.file_system == id) {
+        return Err(
+            ApiError::new("FileSystemInUse", format!("{id} has mount targets")).with_status(409)
+        );
+    }
+    cloud.remove::<FileSystem>(&id);
+    Ok(Answer { status: 204, body: String::new() })
 }
 
 pub(super) fn describe(cloud: &mut Cloud, params: &Params) -> ApiResult<Answer> {

@@ -8,6 +8,8 @@ use crate::wire::Answer;
 use crate::wire::paging::Paging;
 
 pub(crate) const ACTIONS: &[Action<Answer>] = &[
+    ("CreateFileSystem", "CreationToken Encrypted Tags.N.Key Tags.N.Value", file_systems::create),
+    ("DeleteFileSystem", "FileSystemId", file_systems::delete),
     ("DescribeFileSystems", "FileSystemId MaxItems Marker", file_systems::describe),
     (
         "CreateMountTarget",

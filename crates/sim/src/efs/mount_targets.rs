@@ -17,7 +17,7 @@ use crate::wire::{Answer, Params};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct MountTarget {
-    pub(super) file_system: String,
+    pub(crate) file_system: String,
     vpc: String,
     subnet: String,
     zone: String,

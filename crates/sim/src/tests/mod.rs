@@ -2,6 +2,7 @@
 
 mod accounts;
 mod addresses;
+mod authorization;
 mod blocks;
 mod cluster;
 mod consistency;

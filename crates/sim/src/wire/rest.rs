@@ -16,6 +16,8 @@ const ROUTES: &[(Service, &str, &str, &str)] = &[
     (Service::Eks, "DELETE", "/clusters/{name}/node-groups/{nodegroupName}", "DeleteNodegroup"),
     (Service::Eks, "GET", "/clusters/{name}/fargate-profiles", "ListFargateProfiles"),
     (Service::Efs, "GET", "/2015-02-01/file-systems", "DescribeFileSystems"),
+    (Service::Efs, "POST", "/2015-02-01/file-systems", "CreateFileSystem"),
+    (Service::Efs, "DELETE", "/2015-02-01/file-systems/{FileSystemId}", "DeleteFileSystem"),
     (Service::Efs, "POST", "/2015-02-01/mount-targets", "CreateMountTarget"),
     (
         Service::Efs,

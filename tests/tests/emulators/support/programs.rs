@@ -12,7 +12,7 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 /// How long a program or an execution may take. Left alone, a stuck run would wait for hours.
-pub(crate) const PATIENCE: Duration = Duration::from_mins(3);
+pub(crate) const PATIENCE: Duration = Duration::from_mins(10);
 
 /// A file of the repository.
 pub(crate) fn source(path: &str) -> PathBuf {
@@ -28,6 +28,12 @@ pub(crate) fn binary(name: &str) -> PathBuf {
 
 /// What a command prints. It has to succeed.
 pub(crate) fn stdout(command: &mut Command) -> String {
+    let [stdout, _] = finish(command, 0);
+    stdout
+}
+
+/// What a command prints on standard output and on standard error. It has to exit with `code`.
+pub(crate) fn finish(command: &mut Command, code: i32) -> [String; 2] {
     let files = [(); 2].map(|()| NamedTempFile::new().unwrap());
     command
         .stdin(Stdio::null())
@@ -43,8 +49,8 @@ pub(crate) fn stdout(command: &mut Command) -> String {
     }
     let status = child.wait().unwrap();
     let [stdout, stderr] = files.map(|file| fs::read_to_string(file).unwrap());
-    assert!(status.success(), "{command:?}: {status}\n{stderr}\n{stdout}");
-    stdout
+    assert_eq!(status.code(), Some(code), "{:?}\n{stderr}\n{stdout}", command.get_args());
+    [stdout, stderr]
 }
 
 /// The one JSON document that a command prints. It has to succeed.

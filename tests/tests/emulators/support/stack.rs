@@ -1,45 +1,40 @@
-//! The template on ministack, deployed by `infra/deploy`, with the simulator as its cloud.
+//! The template on ministack, deployed by `vpcward deploy`, with the simulator as its cloud.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
     net::TcpListener,
+    path::PathBuf,
     process::Command,
-    sync::{Arc, LazyLock, OnceLock},
+    sync::{Arc, OnceLock},
     thread,
     time::Duration,
 };
 
 use jiff::Timestamp;
 use serde_json::Value;
+use tempfile::TempDir;
 use vpcward_sim::{Clock, Settings, Simulator};
 
 use super::{
     emulator::{Emulator, HOME_REGION},
     machines::Machines,
-    programs::{binary, document, source, stdout},
+    programs::{binary, document, finish, source, stdout},
 };
 
 /// What the simulator answers. The ledger, the machines and the functions stay with ministack.
 const SIMULATED: &str = include_str!("../../../tools/simulated-services.txt");
 
-/// The `bootstrap` that was built with the tests, zipped.
-pub(crate) static ZIP: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let folder = tempfile::tempdir().unwrap();
-    let zip = folder.path().join("bootstrap.zip");
-    // The emulators need Python anyway, whereas `zip` is often missing.
-    stdout(
-        Command::new("python3").args(["-m", "zipfile", "-c"]).arg(&zip).arg(binary("bootstrap")),
-    );
-    fs::read(zip).unwrap()
-});
+/// Two other accounts, each with a profile of that name. ministack takes a key id of 12 digits for an account.
+pub(crate) const TARGETS: [&str; 2] = ["222222222222", "333333333333"];
 
 pub(crate) struct Stack {
     pub(crate) name: &'static str,
     pub(crate) simulator: Simulator,
-    simulator_url: String,
-    ministack: Emulator,
+    pub(crate) simulator_url: String,
+    pub(crate) ministack: Emulator,
     pub(crate) outputs: BTreeMap<String, String>,
+    folder: TempDir,
 }
 
 impl Stack {
@@ -50,27 +45,68 @@ impl Stack {
     }
 
     pub(crate) fn new(name: &'static str, clock: Clock) -> Self {
-        let ministack = Emulator::ministack();
-        let simulator = Simulator::new(brisk(), clock);
-        let simulator_url = serve(simulator.clone());
-        let mut stack =
-            Self { name, simulator, simulator_url, ministack, outputs: BTreeMap::new() };
-        stack.deploy(&ZIP);
+        Self::with(name, clock, &[])
+    }
+
+    /// Deployed with these arguments.
+    pub(crate) fn with(name: &'static str, clock: Clock, arguments: &[&str]) -> Self {
+        let mut stack = Self::undeployed(name, clock);
+        let zip = stack.zip();
+        let mut deployed =
+            stack.cli(&[&["deploy", "--yes", "--zip", zip.to_str().unwrap()], arguments].concat());
+        stack.outputs = serde_json::from_value(deployed["stacks"][0]["outputs"].take()).unwrap();
         stack
     }
 
-    pub(crate) fn deploy(&mut self, zip: &[u8]) {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, zip).unwrap();
-        let mut deploy =
-            self.ministack.confine(Command::new(source("tests/tools/deploy-emulated")));
-        let printed = stdout(deploy.arg(&self.simulator_url).arg(file.path()).arg(self.name));
-        let outputs = printed.lines().filter_map(|line| line.split_once('\t'));
-        self.outputs = outputs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
+    pub(crate) fn undeployed(name: &'static str, clock: Clock) -> Self {
+        let (simulator, folder) = (Simulator::new(brisk(), clock), tempfile::tempdir().unwrap());
+        let profile =
+            |id| format!("[{id}]\naws_access_key_id = {id}\naws_secret_access_key = test\n");
+        fs::write(folder.path().join("credentials"), TARGETS.map(profile).concat()).unwrap();
+        let (simulator_url, ministack) = (serve(simulator.clone()), Emulator::ministack());
+        let stack =
+            Self { name, simulator, simulator_url, ministack, outputs: BTreeMap::new(), folder };
+        let mut zip = Command::new(source("tests/tools/simulated-zip"));
+        stdout(zip.arg(&stack.simulator_url).arg(binary("bootstrap")).arg(stack.zip()));
+        stack
     }
 
-    fn endpoints(&self) -> impl Iterator<Item = (String, &str)> {
-        SIMULATED.lines().map(|name| (format!("AWS_ENDPOINT_URL_{name}"), &*self.simulator_url))
+    /// The `bootstrap` that was built with the tests, with this stack's simulator as its cloud.
+    pub(crate) fn zip(&self) -> PathBuf {
+        self.folder.path().join("bootstrap.zip")
+    }
+
+    /// The stack's `Parameter`s or `Output`s.
+    pub(crate) fn described(&self, what: &str) -> BTreeMap<String, String> {
+        let query = format!("Stacks[0].{what}s[].[{what}Key, {what}Value]");
+        let pairs = self.aws(&[
+            "cloudformation",
+            "describe-stacks",
+            "--stack-name",
+            self.name,
+            "--query",
+            &query,
+        ]);
+        serde_json::from_value::<Vec<(String, String)>>(pairs).unwrap().into_iter().collect()
+    }
+
+    /// Points `command` at ministack, and at the simulator for the services that it stands in for.
+    pub(crate) fn command(&self, command: Command) -> Command {
+        let is_deploying = command.get_args().any(|it| it == "deploy" || it == "undeploy")
+            || command.get_program().to_string_lossy().ends_with("deploy");
+        let mut command = self.ministack.confine(command);
+        command.env("AWS_SHARED_CREDENTIALS_FILE", self.folder.path().join("credentials"));
+        // A deployment is in ministack's accounts, so it asks ministack's STS.
+        for name in SIMULATED.lines().filter(|_| !is_deploying) {
+            command.env(format!("AWS_ENDPOINT_URL_{name}"), &self.simulator_url);
+        }
+        command
+    }
+
+    pub(crate) fn vpcward(&self, arguments: &[&str]) -> Command {
+        let mut cli = Command::new(binary("vpcward"));
+        cli.current_dir(source(".")).args(["--stack", self.name]).args(arguments);
+        self.command(cli)
     }
 
     pub(crate) async fn machines(&self) -> Machines {
@@ -83,14 +119,20 @@ impl Stack {
 
     /// What `vpcward --json` prints for these arguments.
     pub(crate) fn cli(&self, arguments: &[&str]) -> Value {
-        let mut cli = self.ministack.confine(Command::new(binary("vpcward")));
-        cli.envs(self.endpoints()).current_dir(source("."));
-        document(cli.args(["--stack", self.name]).args(arguments).arg("--json"))
+        document(self.vpcward(arguments).arg("--json"))
+    }
+
+    /// All that `vpcward` prints for these arguments. It has to exit with `code`.
+    pub(crate) fn said(&self, arguments: &[&str], code: i32) -> String {
+        finish(&mut self.vpcward(arguments), code).concat()
     }
 
     /// What the AWS CLI prints for these arguments.
     pub(crate) fn aws(&self, arguments: &[&str]) -> Value {
-        document(self.ministack.aws().args(arguments))
+        let credentials = self.folder.path().join("credentials");
+        document(
+            self.ministack.aws().env("AWS_SHARED_CREDENTIALS_FILE", credentials).args(arguments),
+        )
     }
 
     /// Every line of one step's invocations. ministack gives each invocation a log stream of its own.

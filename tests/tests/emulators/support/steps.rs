@@ -1,7 +1,6 @@
 //! The real steps in this process, on the simulator, for any engine to call.
 
 use std::{
-    collections::BTreeSet,
     path::Path,
     sync::{
         Arc,
@@ -14,11 +13,12 @@ use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
+use vpcward_asl::{Execution, Failure, Machine, Tasks};
 use vpcward_cloud::Aws;
 use vpcward_functions::{Context, Engine, Step};
 use vpcward_ledger::Ledger;
 use vpcward_local::SqliteStore;
-use vpcward_model::{Error, record::Run};
+use vpcward_model::{Error, RunId, record::Run};
 use vpcward_sim::{Clock, Settings, Simulator};
 
 use super::emulator::{HOME_REGION, loader};
@@ -44,9 +44,8 @@ pub(crate) struct Steps {
     pub(crate) simulator: Simulator,
     context: Context,
     time: SkippingClock,
-    /// The IAM actions that each step has used. Steps take turns at this lock, so that a call to
-    /// the simulator is known to be theirs.
-    pub(crate) used: Mutex<BTreeSet<(String, String)>>,
+    /// Steps take turns at this lock, so that the clock skips only between them.
+    turn: Mutex<()>,
 }
 
 impl Steps {
@@ -73,7 +72,7 @@ impl Steps {
             engine: Arc::new(OneRunAtATime),
             clock: time.clock(),
         };
-        Arc::new(Self { simulator, context, time, used: Mutex::default() })
+        Arc::new(Self { simulator, context, time, turn: Mutex::default() })
     }
 
     /// The time of the steps and the simulator.
@@ -87,18 +86,8 @@ impl Steps {
         let name = resource.trim_end_matches('}').rsplit(|c: char| !c.is_alphabetic()).next();
         let step: Step = name.unwrap().parse().unwrap();
 
-        let mut used = self.used.lock().await;
-        let earlier = self.simulator.calls().len();
+        let _turn = self.turn.lock().await;
         let result = step.invoke(&self.context, input).await;
-        for call in &self.simulator.calls()[earlier..] {
-            let is_balancer = call.service.starts_with("elb");
-            let service = if is_balancer { "elasticloadbalancing" } else { &call.service };
-            used.insert((step.to_string(), format!("{service}:{}", call.action)));
-            if call.params.keys().any(|key| key.starts_with("TagSpecification.")) {
-                used.insert((step.to_string(), "ec2:CreateTags".to_owned()));
-            }
-        }
-
         let mut report = result.map_err(
             |error| json!({ "errorType": error.kind.name(), "errorMessage": error.message }),
         )?;
@@ -117,5 +106,26 @@ struct OneRunAtATime;
 impl Engine for OneRunAtATime {
     async fn is_running(&self, _: &Run) -> Result<bool, Error> {
         Ok(false)
+    }
+}
+
+/// Runs a machine on the embedded runner.
+pub(crate) async fn run(
+    steps: &Arc<Steps>,
+    definition: &str,
+    input: Value,
+) -> Result<Value, Failure> {
+    let id = RunId::generate().to_string();
+    let execution = Execution { name: id.clone(), id, started_at: steps.now(), input, seed: 0 };
+    Machine::parse(definition).unwrap().run(execution, Arc::clone(steps) as _).await.result
+}
+
+#[async_trait]
+impl Tasks for Steps {
+    async fn invoke(&self, resource: &str, input: Value) -> Result<Value, Failure> {
+        Self::invoke(self, resource, input).await.map_err(|error| Failure {
+            error: error["errorType"].as_str().unwrap().to_owned(),
+            cause: error.to_string(),
+        })
     }
 }
