@@ -13,7 +13,7 @@ make() {
 
 # Appends to the report, without account ids.
 note() {
-  sed -E 's/\b[0-9]{12}\b/ACCOUNT/g' <<<"$*" | tee -a "$report"
+  sed -E 's/[0-9]{12}/ACCOUNT/g' <<<"$*" | tee -a "$report"
 }
 
 # expect CODE ARGUMENT...: runs vpcward, and notes which functions its run invoked and what was denied.
@@ -27,7 +27,9 @@ expect() {
     note "FAILED: $2 ended with $code, not with $1: $(tail -n 4 "$folder/said")"
   fi
   "$program" history "$name" --json "${options[@]}" >"$folder/history" || true
-  sed -n 's/^ *"step": "\([A-Za-z]*\).*/\1/p' "$folder/history" >>"$folder/invoked"
+  # The timeline leaves out the two last steps, which record a run's outcome.
+  sed -n -e 's/^ *"step": "\([A-Za-z]*\).*/\1/p' -e 's/.*"outcome": "succeeded".*/Finish/p' \
+    -e 's/.*"outcome": "blocked".*/RecordFailure/p' "$folder/history" >>"$folder/invoked"
   local denials
   denials=$(grep -hoE '[a-z0-9]+:[A-Za-z]+: (Unauthorized|AccessDenied)[A-Za-z]*' "$folder"/{said,history} | sort -u) || true
   [[ -z $denials ]] || note "denied, if only for a while: $denials"

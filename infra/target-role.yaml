@@ -34,12 +34,16 @@ Parameters:
       The ARN of a role in the stack's account that may also assume this role; * is a wildcard.
       The CLI needs that for plan and check, and to show what a change would remove.
     Type: String
+    AllowedPattern: ^(\*|arn:[a-z*-]+:iam::.+)?$
+    ConstraintDescription: must be an ARN such as arn:aws:iam::111111111111:role/platform, and not a session's
     Default: ""
   Reader:
     Description: >-
       The ARN of a role in the stack's account that may assume a second role, RoleName-read-only,
       which is enough for plan and check; * is a wildcard. If it is empty, there is no such role.
     Type: String
+    AllowedPattern: ^(\*|arn:[a-z*-]+:iam::.+)?$
+    ConstraintDescription: must be an ARN such as arn:aws:iam::111111111111:role/platform, and not a session's
     Default: ""
   AllowTerminate:
     Description: Lets the roles terminate any instance, which specs with teardown.instances set to terminate need.
@@ -55,6 +59,7 @@ Parameters:
     Description: An IAM policy that becomes the permissions boundary of every role in this stack.
     Type: String
     AllowedPattern: ^(arn:[a-z-]+:iam::(\d{12}|aws):policy/.+)?$
+    ConstraintDescription: must be a managed policy's ARN
     Default: ""
 
 Conditions:

@@ -30,6 +30,7 @@ Parameters:
     Description: Other accounts that a spec may name, separated by commas. Each needs the target role.
     Type: String
     AllowedPattern: ^(\d{12}(,\d{12})*)?$
+    ConstraintDescription: must be account ids of 12 digits, separated by commas and no spaces
     Default: ""
   TargetRoleName:
     Description: The role that is assumed in those accounts.
@@ -51,6 +52,7 @@ Parameters:
     Description: An SNS topic that the alarms notify.
     Type: String
     AllowedPattern: ^(arn:[a-z-]+:sns:.+)?$
+    ConstraintDescription: must be a topic's ARN
     Default: ""
   AllowTerminate:
     Description: Lets the roles terminate any instance, which specs with teardown.instances set to terminate need.
@@ -66,11 +68,13 @@ Parameters:
     Description: An IAM policy that becomes the permissions boundary of every role in this stack.
     Type: String
     AllowedPattern: ^(arn:[a-z-]+:iam::(\d{12}|aws):policy/.+)?$
+    ConstraintDescription: must be a managed policy's ARN
     Default: ""
   KmsKeyArn:
     Description: A KMS key for the ledger, the logs and the dead-letter queue, in place of AWS's own keys.
     Type: String
     AllowedPattern: ^(arn:[a-z-]+:kms:[a-z0-9-]+:\d{12}:key/.+)?$
+    ConstraintDescription: must be a key's ARN, and not its id or an alias
     Default: ""
   SavedQueries:
     Description: Saves four Logs Insights queries about the functions' log.
@@ -107,10 +111,12 @@ Mappings:
                  ec2:DescribeTransitGateways, ec2:DescribeVpcAttribute, ec2:DescribeVpcEndpointServices,
                  elasticfilesystem:DescribeFileSystems,
                  elasticfilesystem:DescribeMountTargetSecurityGroups]
-      Implied: [ec2:DescribeNetworkInterfaceAttribute]
+      Implied: [ec2:DescribeAddresses, ec2:DescribeNetworkInterfaceAttribute,
+                elasticfilesystem:DescribeMountTargets]
     CreateVpc:
       Anywhere: [ec2:DescribeVpcAttribute]
       OnOurs: [ec2:CreateTags, ec2:DeleteTags, ec2:ModifyVpcAttribute]
+      Implied: [ec2:DescribeVpcs]
     AssociateRanges:
       Anywhere: [ec2:AssociateVpcCidrBlock, ec2:DescribeVpcs]
     CreateInternetGateway:
@@ -173,6 +179,8 @@ Mappings:
     Trim:
       OnOurs: [ec2:DeleteRoute, ec2:DisassociateNatGatewayAddress, ec2:ModifyVpcEndpoint,
                ec2:RevokeSecurityGroupEgress]
+      Implied: [ec2:DescribeNatGateways, ec2:DescribeRouteTables, ec2:DescribeSecurityGroupRules,
+                ec2:DescribeVpcEndpoints]
     Prune:
       Anywhere: [ec2:DeleteNetworkInterface, ec2:DisassociateVpcCidrBlock, ec2:RevokeSecurityGroupEgress,
                  ec2:RevokeSecurityGroupIngress, elasticfilesystem:DeleteMountTarget,
@@ -181,13 +189,13 @@ Mappings:
                ec2:DeleteRouteTable, ec2:DeleteSecurityGroup, ec2:DeleteSubnet, ec2:DeleteVpc,
                ec2:DeleteVpcEndpoints, ec2:DetachInternetGateway, ec2:DisassociateRouteTable,
                ec2:ReleaseAddress]
-      Implied: [ec2:DescribeNetworkInterfaceAttribute]
+      Implied: [ec2:DescribeNetworkInterfaceAttribute, ec2:DescribeNetworkInterfaces]
     ReleaseUnusedAddresses:
       Anywhere: [ec2:DescribeAddresses]
       OnOurs: [ec2:ReleaseAddress]
     BeginDown:
       Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups]
-      Implied: [ec2:DescribeNetworkInterfaceAttribute]
+      Implied: [ec2:DescribeAddresses, ec2:DescribeNetworkInterfaceAttribute]
     SettleIntents:
       Anywhere: [elasticfilesystem:DescribeMountTargetSecurityGroups]
       Implied: [ec2:DescribeNetworkInterfaceAttribute]
@@ -218,6 +226,7 @@ Mappings:
       OnOurs: [ec2:DeleteRoute, ec2:DeleteRouteTable, ec2:DisassociateRouteTable]
     DeleteEgressGateway:
       OnOurs: [ec2:DeleteEgressOnlyInternetGateway]
+      Implied: [ec2:DescribeEgressOnlyInternetGateways]
     DisassociateRanges:
       Anywhere: [ec2:DisassociateVpcCidrBlock]
     DeleteInternetGateway:
@@ -259,7 +268,7 @@ Resources:
   Ledger:
     Type: AWS::DynamoDB::Table
     # The ledger is the only proof of ownership, and the networks outlive the stack.
-    DeletionPolicy: RetainExceptOnCreate
+    DeletionPolicy: Retain
     UpdateReplacePolicy: Retain
     Properties:
       AttributeDefinitions: [{AttributeName: pk, AttributeType: S}, {AttributeName: sk, AttributeType: S}]
@@ -313,8 +322,8 @@ Resources:
         Properties:
           FunctionName: !Sub ${AWS::StackName}_${Step}
           CodeUri: ../dist/bootstrap.zip
-          # Lambda publishes no version of an unchanged function, as when only the bucket is new.
-          Description: Deployed from ../dist/bootstrap.zip
+          # `vpcward deploy` fills both in, so that a new bucket or a new parameter makes a new version.
+          Description: Deployed from ../dist/bootstrap.zip with the settings FINGERPRINT
           Runtime: provided.al2023
           Handler: bootstrap
           Architectures: [!Ref Architecture]
@@ -368,6 +377,13 @@ Resources:
                       Action: kms:Decrypt
                       Resource: !Ref KmsKeyArn
                       Condition: {StringLike: {kms:ViaService: "dynamodb.*"}}
+                    - !Ref AWS::NoValue
+                  - !If
+                    - HasKey
+                    - Effect: Allow
+                      Action: [kms:Encrypt, kms:Decrypt, kms:ReEncrypt*, kms:GenerateDataKey*, kms:DescribeKey]
+                      Resource: !Ref KmsKeyArn
+                      Condition: {StringLike: {kms:ViaService: "logs.*"}}
                     - !Ref AWS::NoValue
                   # A statement needs an action. The default is one that anybody may call.
                   - Effect: Allow
@@ -933,6 +949,11 @@ Resources:
                      elasticloadbalancing:DescribeTargetGroups, elasticloadbalancing:DescribeTags,
                      autoscaling:DescribeAutoScalingGroups, lambda:ListFunctions]
             Resource: "*"
+          # For a run of version 0.1.0 that is in progress during an upgrade.
+          - Sid: Implied
+            Effect: Allow
+            Action: eks:ListFargateProfiles
+            Resource: "*"
 
   ReachTargets:
     Type: AWS::IAM::ManagedPolicy
@@ -1104,7 +1125,6 @@ Resources:
           StringEquals: {aws:PrincipalAccount: !Split [",", !Ref TargetAccounts]}
           # One call can hold several events, so the key has several values.
           ForAllValues:StringEquals: {events:source: [aws.eks, aws.ec2, aws.elasticfilesystem]}
-          "Null": {events:source: "false"}
 
   DeadLetters:
     Type: AWS::SQS::Queue
@@ -1522,6 +1542,9 @@ Outputs:
     Condition: HasTargets
     Description: The same for users who may only read, and who assume the read-only role there.
     Value: !Ref ReadTargets
+  CodeUri:
+    Description: The functions' zip. The next deployment uses the same bucket.
+    Value: ../dist/bootstrap.zip
   Version:
     Description: The version of vpcward that this is.
     # Generated: the version

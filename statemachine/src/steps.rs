@@ -16,8 +16,9 @@ table!(Step {
         .with([ListOurKinds, Survey, WatchRuns, Publish]).reads_mount_target_groups()
         .anywhere("ec2:DescribeAvailabilityZones ec2:DescribeVpcAttribute ec2:DescribeManagedPrefixLists
                    ec2:DescribeTransitGateways ec2:DescribeVpcEndpointServices
-                   elasticfilesystem:DescribeFileSystems");
-    CreateVpc: row().with([ListOurKinds])
+                   elasticfilesystem:DescribeFileSystems")
+        .since_0_1_0("ec2:DescribeAddresses elasticfilesystem:DescribeMountTargets");
+    CreateVpc: row().with([ListOurKinds]).since_0_1_0("ec2:DescribeVpcs")
         .creates("vpc", "ec2:CreateVpc", "")
         .anywhere("ec2:DescribeVpcAttribute")
         .on_ours("ec2:ModifyVpcAttribute");
@@ -94,10 +95,12 @@ table!(Step {
     VerifyUp: row().with([ListOurKinds])
         .anywhere("ec2:DescribeVpcAttribute ec2:DescribeVpcBlockPublicAccessExclusions");
     Trim: row().with([Survey])
+        .since_0_1_0("ec2:DescribeNatGateways ec2:DescribeRouteTables ec2:DescribeSecurityGroupRules
+                      ec2:DescribeVpcEndpoints")
         .on_ours("ec2:DeleteRoute ec2:RevokeSecurityGroupEgress ec2:ModifyVpcEndpoint")
         .on_ours_with("ec2:DisassociateNatGatewayAddress", "elastic-ip network-interface");
     Prune: row().blocks_after(20).with([ListOurKinds, Survey])
-        .reads_mount_target_groups().hands_over_addresses()
+        .reads_mount_target_groups().hands_over_addresses().since_0_1_0("ec2:DescribeNetworkInterfaces")
         .anywhere("ec2:RevokeSecurityGroupIngress ec2:RevokeSecurityGroupEgress ec2:DisassociateVpcCidrBlock
                    ec2:DeleteNetworkInterface elasticfilesystem:DeleteMountTarget")
         .on_ours_with("ec2:DisassociateRouteTable", ASSOCIATED)
@@ -110,7 +113,8 @@ table!(Step {
 
     // It may wait behind another run, or for a cluster that is being deleted.
     BeginDown: row().blocks_after(180).has_result()
-        .with([ListOurKinds, Survey, WatchRuns, Publish]).reads_mount_target_groups();
+        .with([ListOurKinds, Survey, WatchRuns, Publish]).reads_mount_target_groups()
+        .since_0_1_0("ec2:DescribeAddresses");
     SettleIntents: row().with([ListOurKinds]).reads_mount_target_groups();
     TerminateInstances: row().blocks_after(INTERFACES_GO).with([Survey])
         .allow(Scope::Instances, "ec2:TerminateInstances");
@@ -138,7 +142,7 @@ table!(Step {
     DeleteRouteTables: row().blocks_after(20).with([Survey])
         .on_ours_with("ec2:DisassociateRouteTable", ASSOCIATED)
         .on_ours("ec2:DeleteRouteTable ec2:DeleteRoute");
-    DeleteEgressGateway: row().with([Survey])
+    DeleteEgressGateway: row().with([Survey]).since_0_1_0("ec2:DescribeEgressOnlyInternetGateways")
         .on_ours("ec2:DeleteEgressOnlyInternetGateway");
     DisassociateRanges: row().blocks_after(20).with([Survey])
         .anywhere("ec2:DisassociateVpcCidrBlock");

@@ -224,13 +224,13 @@ pub(crate) struct Deployment {
     /// The Lambda zip [default: the one inside a release build]
     #[arg(long, value_name = "FILE")]
     pub(crate) zip: Option<PathBuf>,
-    /// An existing bucket for the zip [default: vpcward-ACCOUNT-REGION, created if it is missing]
+    /// An existing bucket in the stack's region [default: the last one used, or vpcward-ACCOUNT-REGION]
     #[arg(long, value_name = "NAME")]
     pub(crate) bucket: Option<String>,
     /// Set a parameter of the template. The others stay as they are. May be repeated
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = pair)]
     pub(crate) parameters: Vec<(String, String)>,
-    /// Tag the stack and its resources. May be repeated
+    /// Tag the stack and its resources; KEY= removes a tag. May be repeated
     #[arg(long = "tag", value_name = "KEY=VALUE", value_parser = pair)]
     pub(crate) tags: Vec<(String, String)>,
     /// Let the stack manage networks in this account, by deploying a role there
@@ -326,7 +326,7 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
         .split_once('=')
         .filter(|(key, _)| !key.is_empty())
         .ok_or("expected a name, `=` and a value")?;
-    Ok((key.to_owned(), value.to_owned()))
+    Ok((key.trim().to_owned(), value.trim().to_owned()))
 }
 
 fn format() -> impl TypedValueParser<Value = Format> {

@@ -3,11 +3,11 @@
 use std::error::Error as StdError;
 
 use aws_config::{
-    SdkConfig, default_provider::region::DefaultRegionChain,
-    meta::credentials::CredentialsProviderChain, profile::ProfileFileCredentialsProvider,
-    provider_config::ProviderConfig,
+    SdkConfig, profile::ProfileFileCredentialsProvider, provider_config::ProviderConfig,
 };
-use aws_credential_types::provider::{ProvideCredentials, error::CredentialsError};
+use aws_credential_types::provider::{
+    ProvideCredentials, SharedCredentialsProvider, error::CredentialsError,
+};
 use vpcward_model::Error;
 
 use crate::args::Options;
@@ -16,14 +16,7 @@ use crate::args::Options;
 pub(crate) async fn load(options: &Options) -> SdkConfig {
     let mut loader = aws_config::from_env();
     if let Some(profile) = &options.profile {
-        // The SDK would prefer keys in the environment to those of the profile, unlike the AWS CLI.
-        let own = ProfileFileCredentialsProvider::builder().profile_name(profile);
-        let region = DefaultRegionChain::builder().profile_name(profile).build().region().await;
-        let region =
-            options.region.as_ref().map(|it| aws_config::Region::new(it.to_string())).or(region);
-        let own = own.configure(&ProviderConfig::without_region().with_region(region)).build();
-        let chain = CredentialsProviderChain::first_try("Profile", own).or_default_provider().await;
-        loader = loader.profile_name(profile).credentials_provider(chain);
+        loader = loader.profile_name(profile);
     }
     if let Some(region) = &options.region {
         loader = loader.region(aws_config::Region::new(region.to_string()));
@@ -34,8 +27,10 @@ pub(crate) async fn load(options: &Options) -> SdkConfig {
 /// Also checks that credentials load, because a failed API call would not say why they are missing.
 pub(crate) async fn require(options: &Options) -> Result<SdkConfig, Error> {
     let config = load(options).await;
-    let Some(provider) = config.credentials_provider() else { return Ok(config) };
-    let Err(error) = provider.provide_credentials().await else { return Ok(config) };
+    let error = match with_credentials(config, options.profile.as_deref()).await {
+        Ok(config) => return Ok(config),
+        Err(error) => error,
+    };
     let problem = if matches!(error, CredentialsError::CredentialsNotLoaded(_)) {
         "no AWS credentials were found".to_owned()
     } else {
@@ -53,4 +48,39 @@ pub(crate) async fn require(options: &Options) -> Result<SdkConfig, Error> {
             .to_owned(),
     };
     Err(Error::failed(format!("{problem}\n{step} --sandbox needs no account.")))
+}
+
+/// The SDK prefers keys in the environment to a profile's. Here, as in the AWS CLI, a profile that is
+/// named wins. One that has no credentials of its own leaves them to the environment.
+async fn with_credentials(
+    config: SdkConfig,
+    profile: Option<&str>,
+) -> Result<SdkConfig, CredentialsError> {
+    if let Some(name) = profile {
+        let settings = ProviderConfig::without_region().with_region(config.region().cloned());
+        let own = ProfileFileCredentialsProvider::builder()
+            .configure(&settings)
+            .profile_name(name)
+            .build();
+        match own.provide_credentials().await {
+            Ok(_) => {
+                return Ok(config
+                    .into_builder()
+                    .credentials_provider(SharedCredentialsProvider::new(own))
+                    .build());
+            }
+            Err(CredentialsError::CredentialsNotLoaded(_)) if exists(name).await => {}
+            Err(error) => return Err(error),
+        }
+    }
+    if let Some(provider) = config.credentials_provider() {
+        provider.provide_credentials().await?;
+    }
+    Ok(config)
+}
+
+async fn exists(profile: &str) -> bool {
+    let (files, variables, names) = Default::default();
+    let all = aws_config::profile::load(&files, &variables, &names, None).await;
+    all.is_ok_and(|all| all.get_profile(profile).is_some())
 }

@@ -18,7 +18,7 @@ pub(crate) struct Bucket {
 }
 
 impl Bucket {
-    pub(crate) fn default_name(stack: &Stack) -> String {
+    fn default_name(stack: &Stack) -> String {
         format!("vpcward-{}-{}", stack.account, stack.region)
     }
 
@@ -30,13 +30,21 @@ impl Bucket {
         operator: &dyn Operator,
     ) -> Result<Self, Error> {
         let (client, prefix) = (Client::new(config), stack.name.clone());
-        if let Some(name) = given {
-            return Ok(Self { client, name: name.to_owned(), owner: None, prefix });
-        }
-        // Anybody can guess this name, and code must not pass through somebody else's bucket.
-        let (name, owner) = (Self::default_name(stack), stack.account.clone());
-        let found = client.head_bucket().bucket(&name).expected_bucket_owner(&owner).send().await;
+        let default = Self::default_name(stack);
+        let name = given.unwrap_or(&default).to_owned();
+        // Anybody can guess the default name, and code must not pass through somebody else's bucket.
+        let owner = (name == default).then(|| stack.account.clone());
+        let call = client.head_bucket().bucket(&name).set_expected_bucket_owner(owner.clone());
+        let found = call.send().await;
         match found.as_ref().err().and_then(|it| it.raw_response()).map(|it| it.status().as_u16()) {
+            Some(301 | 400 | 404) if owner.is_none() => {
+                return Err(Error::invalid(format!(
+                    "there is no bucket {name:?} in {}. Give --bucket the name of one that is there",
+                    stack.region
+                )));
+            }
+            // Uploading needs no permission to list.
+            Some(403) if owner.is_none() => {}
             Some(404) => {
                 operator.tell(&format!("Creating the bucket {name}."));
                 // S3 refuses to be told its default region.
@@ -58,7 +66,7 @@ impl Bucket {
             }
             _ => drop(found.during("s3:ListBucket")?),
         }
-        Ok(Self { client, name, owner: Some(owner), prefix })
+        Ok(Self { client, name, owner, prefix })
     }
 
     /// Stores `bytes` under their hash, so that CloudFormation sees a change only if there is one.

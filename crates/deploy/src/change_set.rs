@@ -1,9 +1,10 @@
 //! Creates a change set, has it approved, and executes it.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
-use aws_sdk_cloudformation::types::{
-    Capability, ChangeSetStatus, ChangeSetType, Parameter, ResourceChange, Tag,
+use aws_sdk_cloudformation::{
+    error::ProvideErrorMetadata,
+    types::{Capability, ChangeSetStatus, ChangeSetType, Parameter, ResourceChange, Tag},
 };
 use vpcward_model::Error;
 
@@ -27,8 +28,10 @@ pub struct ChangeSet {
     pub is_new: bool,
     /// The resources.
     pub changes: Vec<Change>,
-    /// Each parameter that would change, with its old value if it had one, and its new value.
-    pub parameters: Vec<(String, Option<String>, String)>,
+    /// Each parameter that would change, with its old value and its new one.
+    pub parameters: Vec<(String, Option<String>, Option<String>)>,
+    /// The same for the stack's tags.
+    pub tags: Vec<(String, Option<String>, Option<String>)>,
 }
 
 /// What would happen to one resource.
@@ -60,15 +63,19 @@ impl Stack {
     ) -> Result<bool, Error> {
         let deployed = found.map(|found| &found.parameters);
         let parameters = self.template.parameters(deployed, given);
+        let (old_tags, tags) = (found.map(|found| &found.tags), &merge_tags(found, tags)?);
         let (id, stack_id) = self.create_change_set(found, source, &parameters, tags).await?;
         let approval = async {
             let Some(changes) = self.changes(&id).await? else { return Ok(false) };
-            let old = |name: &str| deployed.and_then(|old| old.get(name)).cloned();
-            let parameters =
-                parameters.iter().map(|(name, new)| (name.clone(), old(name), new.clone()));
-            let parameters = parameters.filter(|(_, old, new)| old.as_ref() != Some(new)).collect();
-            let set =
-                ChangeSet { stack: self.to_string(), is_new: found.is_none(), changes, parameters };
+            let (parameters, tags) =
+                (differences(deployed, &parameters), differences(old_tags, tags));
+            let set = ChangeSet {
+                stack: self.to_string(),
+                is_new: found.is_none(),
+                changes,
+                parameters,
+                tags,
+            };
             operator.review(&set);
             refuse_losing_the_ledger(&set.changes)?;
             self.template.kept_note(deployed, given).inspect(|note| operator.tell(note));
@@ -84,7 +91,9 @@ impl Stack {
             return approval;
         }
         let events = self.events(&stack_id).await?;
-        let call = self.client.execute_change_set().change_set_name(&id);
+        // A creation that fails leaves no empty table behind.
+        let call = self.client.execute_change_set().retain_except_on_create(found.is_none());
+        let call = call.change_set_name(&id);
         let call = call.client_request_token(format!("vpcward-{}", ulid::Ulid::generate()));
         call.send().await.during("cloudformation:ExecuteChangeSet")?;
         operator.tell("Deploying. CloudFormation continues if this command stops.");
@@ -122,12 +131,16 @@ impl Stack {
             call = call
                 .parameters(Parameter::builder().parameter_key(key).parameter_value(value).build());
         }
-        let mut all_tags = found.map(|found| found.tags.clone()).unwrap_or_default();
-        all_tags.extend(tags.clone());
-        for (key, value) in all_tags.into_iter().filter(|(key, _)| !key.starts_with("aws:")) {
-            call = call.tags(Tag::builder().key(key).value(value).build());
-        }
-        let reply = call.send().await.during("cloudformation:CreateChangeSet")?;
+        let tags = tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build());
+        let reply = match call.set_tags(Some(tags.collect())).send().await {
+            Err(error) if error.code() == Some("ValidationError") => {
+                let why = error.message().unwrap_or_default();
+                return Err(Error::invalid(format!(
+                    "CloudFormation refused the change set for {self}: {why}"
+                )));
+            }
+            other => other.during("cloudformation:CreateChangeSet")?,
+        };
         let ids = reply.id.zip(reply.stack_id);
         ids.ok_or_else(|| Error::failed("CloudFormation did not name the change set"))
     }
@@ -161,6 +174,30 @@ impl Stack {
             }
         }
     }
+}
+
+/// The tags that the stack is to have. CloudFormation allows no empty value, so one removes its tag.
+fn merge_tags(found: Option<&Found>, given: &Values) -> Result<Values, Error> {
+    if let Some(key) = given.keys().find(|key| key.to_ascii_lowercase().starts_with("aws:")) {
+        return Err(Error::invalid(format!(
+            "the tag {key:?} starts with `aws:`, which AWS reserves"
+        )));
+    }
+    let mut all = found.map(|found| found.tags.clone()).unwrap_or_default();
+    all.extend(given.clone());
+    all.retain(|_, value| !value.is_empty());
+    Ok(all)
+}
+
+fn differences(
+    old: Option<&Values>,
+    new: &Values,
+) -> Vec<(String, Option<String>, Option<String>)> {
+    let keys: BTreeSet<&String> = old.into_iter().chain([new]).flat_map(Values::keys).collect();
+    let entry = |key: &String| {
+        (key.clone(), old.and_then(|old| old.get(key)).cloned(), new.get(key).cloned())
+    };
+    keys.into_iter().map(entry).filter(|(_, old, new)| old != new).collect()
 }
 
 fn read(change: &ResourceChange) -> Change {

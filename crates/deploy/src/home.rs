@@ -5,9 +5,10 @@ use vpcward_model::Error;
 use vpcward_statemachine::{DOWN, UP};
 
 use crate::{
-    Deployed, Operator, Package, Request, Values,
+    Deployed, Operator, Request,
     bucket::Bucket,
     change_set::Source,
+    settings,
     stack::{Found, Stack},
     template::Template,
     versions,
@@ -21,14 +22,20 @@ pub async fn deploy(
 ) -> Result<Deployed, Error> {
     Template::Stack.check(&request.parameters)?;
     let package = request.package.as_ref().ok_or_else(no_package)?;
-    let mut given = with_architecture(&request.parameters, package)?;
     let stack = Stack::at(config, Template::Stack, &request.stack).await?;
     let found = stack.prepare(request.allows_downgrade, operator).await?;
-    add_external_id(&mut given, found.as_ref());
+    let given = settings::complete(&request.parameters, package, found.as_ref())?;
+    if let Some(found) = &found {
+        Box::pin(settings::refuse_stranding(config, &given, found)).await?;
+        settings::outdated_targets(&given, found).inspect(|warning| operator.tell(warning));
+    }
 
-    let bucket = Bucket::open(config, &stack, request.bucket.as_deref(), operator).await?;
+    let bucket = request.bucket.as_deref().or(found.as_ref().and_then(Found::bucket));
+    let bucket = Bucket::open(config, &stack, bucket, operator).await?;
     operator.tell("Uploading the functions and the template, and creating a change set.");
-    let mut template = Template::Stack.text().to_owned();
+    let mut template = Template::Stack
+        .text()
+        .replace("FINGERPRINT", &settings::fingerprint(&given, found.as_ref()));
     for (path, bytes, extension) in [
         ("../dist/bootstrap.zip", &package.bytes[..], "zip"),
         ("../statemachine/up.asl.json", UP.as_bytes(), "json"),
@@ -58,32 +65,7 @@ pub async fn deploy(
 
 fn no_package() -> Error {
     Error::invalid(
-        "this build of vpcward has no Lambda zip in it, as release builds do. In a checkout of the same \
+        "only release builds contain the Lambda zip, and this is not one. In a checkout of the same \
          version, run `infra/deploy --build-only`, and pass --zip dist/bootstrap.zip",
     )
-}
-
-/// The functions must run on the processor that the zip was built for.
-fn with_architecture(given: &Values, package: &Package) -> Result<Values, Error> {
-    let mut given = given.clone();
-    if let Some(actual) = package.architecture
-        && let Some(other) = given.insert("Architecture".to_owned(), actual.to_owned())
-        && other != actual
-    {
-        return Err(Error::invalid(format!(
-            "Architecture is {other:?}, but the zip is built for {actual}. Pass another with --zip"
-        )));
-    }
-    Ok(given)
-}
-
-/// Target accounts need an external id. Any will do, so one is made up if the stack has none.
-fn add_external_id(given: &mut Values, found: Option<&Found>) {
-    let has = |name: &str| {
-        let value = given.get(name).map(String::as_str).or(found.map(|it| it.parameter(name)));
-        value.is_some_and(|value| !value.is_empty())
-    };
-    if has("TargetAccounts") && !has("ExternalId") {
-        given.insert("ExternalId".to_owned(), ulid::Ulid::generate().to_string());
-    }
 }

@@ -10,6 +10,7 @@ mod events;
 mod home;
 mod package;
 mod removal;
+mod settings;
 mod stack;
 mod targets;
 mod template;
@@ -56,11 +57,11 @@ pub struct Request {
     pub stack: String,
     /// The functions' code.
     pub package: Option<Package>,
-    /// An existing bucket for the code. By default one is created.
+    /// An existing bucket for the code. By default it is the one last used, or else one is created.
     pub bucket: Option<String>,
     /// Parameters to set. The others stay as they are deployed.
     pub parameters: Values,
-    /// Tags to add to the stack, which passes them on to its resources.
+    /// Tags for the stack, which passes them on to its resources. An empty value removes one.
     pub tags: Values,
     /// Whether this release may replace a later one.
     pub allows_downgrade: bool,

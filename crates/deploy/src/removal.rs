@@ -8,7 +8,6 @@ use vpcward_model::{Error, listing};
 
 use crate::{
     Operator, Reply,
-    bucket::Bucket,
     stack::{Found, Stack},
     template::Template,
     versions::machines,
@@ -30,8 +29,8 @@ pub struct Removed {
     pub deleted: bool,
     /// The DynamoDB table, which stays.
     pub ledger_table: Option<String>,
-    /// The bucket that a deployment uses by default, which stays.
-    pub default_bucket: String,
+    /// The bucket with the uploaded code, which stays.
+    pub bucket: Option<String>,
     /// The accounts that keep their target stacks.
     pub target_accounts: Vec<String>,
 }
@@ -43,21 +42,19 @@ pub async fn undeploy(
     operator: &dyn Operator,
 ) -> Result<Removed, Error> {
     let stack = Stack::at(config, Template::Stack, name).await?;
-    let absent = Removed {
-        stack: stack.name.clone(),
-        region: stack.region.clone(),
-        default_bucket: Bucket::default_name(&stack),
-        ..Removed::default()
-    };
+    let absent =
+        Removed { stack: stack.name.clone(), region: stack.region.clone(), ..Removed::default() };
     let Some(found) = stack.find().await? else { return Ok(absent) };
     stack.refuse_busy(&found)?;
     refuse_in_use(config, &stack, &found).await?;
-    operator.confirm(&format!("Delete {stack}, with its logs? Its ledger stays."))?;
+    let what = if found.outputs.is_empty() { "?" } else { ", with its logs? Its ledger stays." };
+    operator.confirm(&format!("Delete {stack}{what}"))?;
     // The answer may have taken a while.
     refuse_in_use(config, &stack, &found).await?;
     stack.delete(&found.id, operator).await?;
     Ok(Removed {
         deleted: true,
+        bucket: found.bucket().map(str::to_owned),
         ledger_table: found.outputs.get("LedgerTable").cloned(),
         target_accounts: found
             .parameter("TargetAccounts")

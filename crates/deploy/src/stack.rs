@@ -45,6 +45,11 @@ impl Found {
         self.parameters.get(name).map_or("", String::as_str)
     }
 
+    /// The bucket that its code was last deployed through.
+    pub(crate) fn bucket(&self) -> Option<&str> {
+        self.outputs.get("CodeUri")?.strip_prefix("s3://")?.split('/').next()
+    }
+
     pub(crate) fn version(&self) -> Option<&str> {
         self.outputs.get("Version").map(String::as_str)
     }
@@ -94,6 +99,12 @@ impl Stack {
             "DELETE_COMPLETE" => return Ok(None),
             // A stack has no template until its first change set is executed.
             _ if self.template.has_made(&parameters) || status == "REVIEW_IN_PROGRESS" => {}
+            _ if Template::Target.has_made(&parameters) => {
+                return Err(Error::invalid(format!(
+                    "{self} is a target's stack. {}",
+                    self.how_to_delete()
+                )));
+            }
             _ => {
                 return Err(Error::invalid(format!(
                     "{self} was not made from vpcward's template, and is left alone. Choose another \
@@ -106,7 +117,9 @@ impl Stack {
             status: status.to_owned(),
             parameters,
             outputs: values(stack.outputs(), |it| (it.output_key(), it.output_value())),
-            tags: values(stack.tags(), |it| (it.key(), it.value())),
+            tags: values(stack.tags(), |it| {
+                (it.key().filter(|it| !it.starts_with("aws:")), it.value())
+            }),
         }))
     }
 
@@ -141,6 +154,14 @@ impl Stack {
             ))),
             _ => Ok(Some(found)),
         }
+    }
+
+    /// For a target's stack, which holds nothing that would be lost.
+    pub(crate) fn how_to_delete(&self) -> String {
+        format!(
+            "If nothing needs it, run `aws cloudformation delete-stack --stack-name {} --region {}` in that account",
+            self.name, self.region
+        )
     }
 
     pub(crate) fn refuse_busy(&self, found: &Found) -> Result<(), Error> {

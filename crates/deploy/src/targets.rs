@@ -1,7 +1,7 @@
 //! Deploys the target template: the role in another account, and the forwarding of a region's events.
 
 use aws_config::SdkConfig;
-use vpcward_model::{Account, Error, Region};
+use vpcward_model::{Account, Error, ErrorKind, Region};
 
 use crate::{
     Deployed, Operator, Request, Values,
@@ -31,6 +31,7 @@ pub async fn deploy_target(
     operator: &dyn Operator,
 ) -> Result<Vec<Deployed>, Error> {
     Template::Target.check(&request.parameters)?;
+    refuse_misplaced(&request.parameters, target)?;
     let home = Stack::at(config, Template::Stack, &request.stack).await?;
     let places = places(config, &home, target).await?;
     let mut found = working(&home).await?;
@@ -38,7 +39,7 @@ pub async fn deploy_target(
     if let Some((account, _)) = &target.account {
         let mut listed = Vec::from_iter(found.parameter("TargetAccounts").split_terminator(','));
         if !listed.contains(&account.as_str()) {
-            operator.tell(&format!("The stack has to admit the account {account} first."));
+            operator.tell(&format!("The stack has to admit the account {account} first, so it is deployed now, with this version's code."));
             listed.push(account.as_str());
             let parameters = [("TargetAccounts".to_owned(), listed.join(","))].into();
             let admit = Request { parameters, tags: Values::new(), ..request.clone() };
@@ -50,11 +51,37 @@ pub async fn deploy_target(
         let given = parameters(&home, &found, has_role, &request.parameters)?;
         let existing = stack.prepare(request.allows_downgrade, operator).await?;
         let source = Source::Body(Template::Target.text());
-        let changed =
-            stack.apply(existing.as_ref(), source, (&given, &request.tags), operator).await?;
+        let changed = stack.apply(existing.as_ref(), source, (&given, &request.tags), operator);
+        let changed = changed.await.map_err(|mut error| {
+            if has_role && existing.is_none() && error.kind == ErrorKind::Failed {
+                error.message += "\nIf a stack in another region has created the role already, name \
+                                  that region with --forward-events";
+            }
+            error
+        })?;
         deployed.push(stack.report(changed).await?);
     }
     Ok(deployed)
+}
+
+/// Refuses parameters that would be overwritten, or that would have no effect.
+fn refuse_misplaced(given: &Values, target: &Target) -> Result<(), Error> {
+    for name in given.keys() {
+        let why = match name.as_str() {
+            "StackAccount" | "StackName" | "StackRegion" | "RoleName" | "ExternalId" => {
+                "is taken from the stack"
+            }
+            "PermissionsBoundaryArn" => continue,
+            _ if target.account.is_none() => {
+                "is for a role, and --forward-events alone deploys none"
+            }
+            _ => continue,
+        };
+        return Err(Error::invalid(format!(
+            "{name} {why}. To change the stack's own parameters, run `vpcward deploy` with --set alone"
+        )));
+    }
+    Ok(())
 }
 
 async fn working(home: &Stack) -> Result<Found, Error> {
@@ -107,7 +134,8 @@ async fn places(
             let [name, region, account] =
                 ["StackName", "StackRegion", "StackAccount"].map(|key| other.parameter(key));
             return Err(Error::blocked(format!(
-                "{stack} serves the stack {name} in {region} of account {account}, and is left alone"
+                "{stack} serves the stack {name} in {region} of account {account}. {}",
+                stack.how_to_delete()
             )));
         }
         places.push((stack, found.is_some_and(|found| !found.parameter("ExternalId").is_empty())));
@@ -135,13 +163,18 @@ fn parameters(
 ) -> Result<Values, Error> {
     let external_id = if has_role { found.parameter("ExternalId") } else { "" };
     let role = [("RoleName", found.parameter("TargetRoleName")), ("ExternalId", external_id)];
-    let mut all = given.clone();
-    for (key, value) in address(home).into_iter().chain(role) {
-        if all.insert(key.to_owned(), value.to_owned()).is_some() {
-            return Err(Error::invalid(format!(
-                "{key} is taken from the stack, so leave it out of --set"
-            )));
-        }
+    let (name, has_reader) = (role[0].1, given.get("Reader").is_some_and(|it| !it.is_empty()));
+    if has_reader && name.len() + "-read-only".len() > 64 {
+        return Err(Error::invalid(format!(
+            "{name}-read-only is too long for a role's name. Give the stack a shorter TargetRoleName"
+        )));
     }
+    let mut all = given.clone();
+    all.extend(
+        address(home)
+            .into_iter()
+            .chain(role)
+            .map(|(key, value)| (key.to_owned(), value.to_owned())),
+    );
     Ok(all)
 }

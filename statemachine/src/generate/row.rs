@@ -69,6 +69,12 @@ impl Row {
         self.allow(Scope::Implied, actions)
     }
 
+    /// Keeps reads in the role's own policy that were there in version 0.1.0. A shared policy has them
+    /// too, but an upgrade attaches that later, and a run in progress would be denied in between.
+    pub(crate) fn since_0_1_0(self, reads: &'static str) -> Self {
+        self.implied(reads)
+    }
+
     /// Allows creating resources of a type with the tag `vpcward:id`, and mending their tags later.
     /// `parents` are the types of the existing resources that the call names.
     pub(crate) fn creates(

@@ -66,11 +66,21 @@ fn a_stack_survives_a_failed_first_attempt_and_is_removed_only_once_it_has_no_ne
     );
     stdout(stack.ministack.aws().args(["events", "delete-event-bus", "--name", "life_events"]));
 
+    stdout(stack.ministack.aws().args(["s3", "mb", "s3://own-bucket"]));
     let key = stack.aws(&["kms", "create-key", "--query", "KeyMetadata.Arn"]);
     let key = key.as_str().unwrap();
     let boundary = "arn:aws:iam::aws:policy/AdministratorAccess";
     let settings = [format!("KmsKeyArn={key}"), format!("PermissionsBoundaryArn={boundary}")];
-    let options = ["--set", &settings[0], "--set", &settings[1], "--tag", "team=net work"];
+    let options = [
+        "--set",
+        &settings[0],
+        "--set",
+        &settings[1],
+        "--tag",
+        "team=net work",
+        "--bucket",
+        "own-bucket",
+    ];
     assert_says(
         &stack.said(&[&deploy[..], &options].concat(), 0),
         &["An earlier attempt", "is deployed", "LedgerTable"],
@@ -123,7 +133,8 @@ fn a_stack_survives_a_failed_first_attempt_and_is_removed_only_once_it_has_no_ne
     assert_says(&stack.said(&["undeploy", "--yes"], 4), &[&format!("still manages {name}")]);
     stack.cli(&["down", &name, "--yes"]);
     assert_says(&stack.said(&["undeploy"], 2), &["--yes"]);
-    assert_eq!(stack.cli(&["undeploy", "--yes"])["ledgerTable"], *table);
+    let removed = stack.cli(&["undeploy", "--yes"]);
+    assert_eq!([&removed["ledgerTable"], &removed["bucket"]], [table, "own-bucket"]);
     assert!(!has_stack(&stack));
     assert_ne!(stack.aws(&["dynamodb", "scan", "--table-name", table, "--query", "Count"]), 0);
     assert_eq!(stack.cli(&["undeploy"])["deleted"], false);
@@ -167,6 +178,20 @@ fn a_target_account_is_admitted_before_its_stacks_are_deployed_and_the_doctor_se
         &["are for the account"],
     );
     assert_says(&said("--forward-events us-east-1", 2), &["has that region's events already"]);
+    for (words, cause) in [
+        (
+            format!("--target-account {account} --target-profile {account} --set ExternalId=own"),
+            "taken from the stack",
+        ),
+        ("--forward-events eu-west-1 --set AllowTerminate=true".to_owned(), "deploys none"),
+        ("--set AllowTerminate=yes".to_owned(), "AllowTerminate"),
+        ("--tag aws:team=a".to_owned(), "AWS reserves"),
+        ("--bucket missing".to_owned(), "no bucket \"missing\" in us-east-1"),
+    ] {
+        assert_says(&said(&words, 2), &[cause]);
+    }
+    // The environment has keys too, which a profile that does not exist must not fall back on.
+    assert_says(&said("--profile mistyped", 1), &["aws configure --profile mistyped"]);
     assert_eq!(stack.described("Parameter")["TargetAccounts"], "");
 
     let words = deploy(&format!(
@@ -209,6 +234,16 @@ fn a_target_account_is_admitted_before_its_stacks_are_deployed_and_the_doctor_se
     // Only the simulator knows the role's credentials.
     let after = doctor(&stack, &stack.simulator_url);
     assert_eq!([&after["trail"], &after[&role]], ["ok", "ok"]);
+
+    // The account was added by a parameter alone, which the versions that runs use must have too.
+    stack.simulator.add_role(account, "hub-target", Some(id)).unwrap();
+    let spec = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&spec, format!("{{name: far, account: '{account}', zones: 1, nat: none}}"))
+        .unwrap();
+    assert_eq!(stack.cli(&["up", "-f", spec.path().to_str().unwrap()])["account"], account);
+    assert_says(&said("--set TargetAccounts=444444444444", 4), &["would drop", "the network far"]);
+    let changed_id = ["deploy", "--zip", zip.to_str().unwrap(), "--set", "ExternalId=another"];
+    assert_says(&stack.said(&changed_id, 2), &[&format!("cannot reach {account} until")]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Deploying new code over the first release's stack while it is at work.
 
 use std::{
+    collections::BTreeSet,
     fs,
     sync::{
         Arc,
@@ -12,6 +13,7 @@ use std::{
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::permissions::{items, roles::of_stack};
 use crate::support::{
     programs::{source, stdout},
     stack::Stack,
@@ -44,11 +46,27 @@ fn deploy_the_first_release(stack: &mut Stack) {
 }
 
 /// Deploys the same program in other bytes: the last two of a zip hold the length of its comment.
-fn upgrade(stack: &mut Stack, comment: [u8; 2]) -> Value {
+fn upgrade(stack: &Stack, comment: [u8; 2]) -> Value {
     let zip = fs::read(stack.zip()).unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, [&zip[..zip.len() - 2], &[2, 0], &comment].concat()).unwrap();
     stack.cli(&["deploy", "--yes", "--zip", file.path().to_str().unwrap()])["stacks"][0].take()
+}
+
+/// Each role with each of its actions, and once more if the action is a read in the role's own policy.
+fn grants(stack: &Stack) -> BTreeSet<String> {
+    let mut grants = BTreeSet::new();
+    for (role, policies) in of_stack(stack) {
+        for policy in policies {
+            for action in items(&policy["Statement"]).iter().flat_map(|it| items(&it["Action"])) {
+                grants.insert(format!("{role} {action}"));
+                if policy["Id"].is_null() && action.to_string().contains(":Describe") {
+                    grants.insert(format!("{role} itself {action}"));
+                }
+            }
+        }
+    }
+    grants
 }
 
 fn versions_of_finish(stack: &Stack) -> Value {
@@ -67,13 +85,14 @@ async fn the_ledger_a_run_in_flight_and_all_permissions_survive_and_unused_versi
     stack.simulator.configure(|settings| settings.read_lag = Duration::ZERO..=Duration::ZERO);
     assert!(stack.said(&["list"], 0).contains("the stack has vpcward 0.1.0"));
 
-    let machines = stack.machines().await;
+    let (machines, granted) = (stack.machines().await, grants(&stack));
     let spec = json!({ "name": "blue", "zones": 3 });
     let in_flight = machines.start(&machines.up, &spec).await;
-    let deployed = upgrade(&mut stack, *b"v2");
+    let deployed = upgrade(&stack, *b"v2");
     assert_eq!(deployed["outputs"]["LedgerTable"], stack.outputs["LedgerTable"]);
     assert_eq!(stack.cli(&["status", "blue"])["state"], "building");
     assert_eq!(stack.said(&["list"], 0).matches("warning").count(), 0);
+    assert_eq!(&granted - &grants(&stack), BTreeSet::new());
     let parameters = stack.described("Parameter");
     let kept =
         ["AllowTerminate", "AllowAdoption", "SavedQueries", "KeepStepLogGroups", "SweepMinutes"];
@@ -89,7 +108,7 @@ async fn the_ledger_a_run_in_flight_and_all_permissions_survive_and_unused_versi
     assert_eq!(used.map(|(_, version)| version).collect::<Vec<_>>(), ["2"]);
 
     assert_eq!(versions_of_finish(&stack), json!(["$LATEST", "1", "2"]));
-    let again = upgrade(&mut stack, *b"v2");
+    let again = upgrade(&stack, *b"v2");
     assert_eq!((&again["changed"], &again["prunedVersions"]), (&json!(false), &json!(49)));
     assert_eq!(versions_of_finish(&stack), json!(["$LATEST", "2"]));
     assert_eq!(machines.down(&json!({ "name": "blue" })).await.unwrap()["name"], "blue");

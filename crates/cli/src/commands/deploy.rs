@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use vpcward_deploy::{ChangeSet, Operator, Package, Request, Target};
-use vpcward_model::Error;
+use vpcward_model::{Error, ErrorKind};
 
 use super::Done;
 use crate::{
@@ -28,7 +28,14 @@ impl Operator for Terminal {
     }
 
     fn confirm(&self, question: &str) -> Result<(), Error> {
-        if self.yes { Ok(()) } else { confirm(question) }
+        if self.yes {
+            return Ok(());
+        }
+        // A deployment can have several steps, and the earlier ones stand.
+        confirm(question).map_err(|error| match error.kind {
+            ErrorKind::Failed => Error::failed("cancelled; that step was not taken"),
+            _ => error,
+        })
     }
 }
 

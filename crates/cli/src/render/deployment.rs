@@ -25,15 +25,21 @@ pub(crate) fn change_set(set: &ChangeSet) -> String {
     };
     let groups =
         set.changes.chunk_by(|a, b| (&a.action, &a.resource_type) == (&b.action, &b.resource_type));
-    let parameters = set.parameters.iter().map(|(name, old, new)| {
-        [name.clone(), old.as_ref().map_or(format!("{new:?}"), |old| format!("{old:?} -> {new:?}"))]
-    });
     let verb = if set.is_new { "creates" } else { "updates" };
     let mut parts =
         vec![format!("The change set {verb} {}:\n{}", set.stack, table(groups.map(row)))];
-    parts.extend(
-        (!set.parameters.is_empty()).then(|| format!("Parameters:\n{}", table(parameters))),
-    );
+    for (title, differences) in [("Parameters", &set.parameters), ("Tags", &set.tags)] {
+        let shown = |value: &Option<String>| {
+            value.as_ref().map_or("none".to_owned(), |it| format!("{it:?}"))
+        };
+        let rows = differences.iter().map(|(name, old, new)| {
+            [
+                name.clone(),
+                if set.is_new { shown(new) } else { format!("{} -> {}", shown(old), shown(new)) },
+            ]
+        });
+        parts.extend((!differences.is_empty()).then(|| format!("{title}:\n{}", table(rows))));
+    }
     parts.join("\n\n")
 }
 
@@ -49,24 +55,21 @@ pub(crate) fn deployed(deployed: &Deployed) -> String {
 }
 
 pub(crate) fn removed(removed: &Removed) -> String {
-    let Removed { stack, region, default_bucket, .. } = removed;
-    if !removed.deleted {
-        return format!("There is no stack named {stack} in {region}.");
-    }
-    let mut kept = Vec::from_iter(
-        removed.ledger_table.iter().map(|it| ["the ledger's table".to_owned(), it.clone()]),
-    );
-    kept.push([
-        "the uploaded code".to_owned(),
-        format!("s3://{default_bucket}/{stack}/, unless you gave --bucket"),
-    ]);
-    if !removed.target_accounts.is_empty() {
-        let accounts = listing(&removed.target_accounts);
-        kept.push([
-            "the target roles".to_owned(),
-            format!("the stack {stack}-target in {accounts}"),
-        ]);
-    }
+    let Removed { stack, region, bucket, target_accounts, .. } = removed;
+    let Some(ledger) = &removed.ledger_table else {
+        let state = if removed.deleted { "is deleted" } else { "does not exist" };
+        return format!("The stack {stack} in {region} {state}.");
+    };
+    let accounts = target_accounts.iter().map(|account| format!("account {account}"));
+    let places = listing(accounts.chain(["any region whose events were forwarded".to_owned()]));
+    let code = bucket.as_ref().map_or("in the bucket it was deployed from".to_owned(), |it| {
+        format!("s3://{it}/{stack}/")
+    });
+    let kept = [
+        ["the ledger's table".to_owned(), ledger.clone()],
+        ["the uploaded code".to_owned(), code],
+        [format!("the stacks {stack}-target"), format!("in {places}")],
+    ];
     format!(
         "The stack {stack} in {region} is deleted. These stay until you delete them:\n{}",
         table(kept)

@@ -91,7 +91,7 @@ pub(super) async fn targets(
             Err(error) if error.class == Class::Denied => {
                 let remedy = format!(
                     "The role is missing, or does not trust you. `vpcward deploy --target-account {account} \
-                     --target-profile PROFILE --set Operator=YOUR_ROLE_ARN` deploys it and lets you in."
+                     --target-profile PROFILE --set Operator=arn:aws:iam::ACCOUNT:role/YOURS` deploys it and lets you in."
                 );
                 Check { status: if_denied, ..Check::warning(name, error.to_string(), remedy) }
             }

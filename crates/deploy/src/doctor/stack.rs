@@ -26,7 +26,9 @@ pub(super) async fn examine(
         Ok(Some(found)) if !found.outputs.is_empty() => found,
         Ok(found) => {
             let message = match found {
-                Some(found) => format!("{name} is {}", found.status),
+                Some(found) => {
+                    format!("an earlier attempt to create {name} did not finish ({})", found.status)
+                }
                 None => format!("there is no stack named {name} in this region"),
             };
             let remedy =

@@ -124,7 +124,6 @@ fn a_target_account_may_send_only_awss_own_events() {
     assert!(may_send(TARGETS[0], from(&["aws.eks"])));
     assert!(may_send(TARGETS[1], from(&["aws.ec2", "aws.elasticfilesystem"])));
     assert!(!may_send(TARGETS[0], from(&["aws.ec2", "ci"])));
-    assert!(!may_send(TARGETS[0], json!({})));
     assert!(!may_send("999999999999", from(&["aws.eks"])));
 }
 

@@ -2,7 +2,7 @@
 
 mod calls;
 mod denials;
-mod roles;
+pub(crate) mod roles;
 
 use std::{collections::BTreeMap, process::Command};
 
@@ -50,6 +50,6 @@ fn assert_none(faults: impl IntoIterator<Item = String>) {
 }
 
 /// In a policy, a lone value stands for a list of one.
-fn items(value: &Value) -> &[Value] {
+pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }

@@ -62,7 +62,7 @@ pub(super) static ROLES: LazyLock<Roles> = LazyLock::new(|| {
     Roles { usual, opted_in, trust: [trust[0].clone(), trust[1].clone()], bus_policy }
 });
 
-fn of_stack(stack: &Stack) -> Policies {
+pub(crate) fn of_stack(stack: &Stack) -> Policies {
     let iam = stack.aws(&["iam", "get-account-authorization-details"]);
     let mut policies = Policies::new();
     for function in functions(stack) {

@@ -1,0 +1,88 @@
+//! What the stack's parameters need beyond CloudFormation's own checks.
+
+use aws_config::SdkConfig;
+use sha2::{Digest, Sha256};
+use vpcward_client::Client;
+use vpcward_model::{Error, listing};
+
+use crate::{Package, Values, stack::Found};
+
+/// The parameters that are in the functions' environment, with their defaults.
+const IN_FUNCTIONS: [(&str, &str); 3] =
+    [("TargetAccounts", ""), ("TargetRoleName", "vpcward-target"), ("ExternalId", "")];
+
+/// The `given` parameters, with those that follow from them and from the zip.
+pub(crate) fn complete(
+    given: &Values,
+    package: &Package,
+    found: Option<&Found>,
+) -> Result<Values, Error> {
+    let mut all = given.clone();
+    if let Some(actual) = package.architecture
+        && let Some(other) = all.insert("Architecture".to_owned(), actual.to_owned())
+        && other != actual
+    {
+        return Err(Error::invalid(format!(
+            "Architecture is {other:?}, but the zip is built for {actual}. Pass another with --zip"
+        )));
+    }
+    // Target accounts need an external id, and any will do.
+    if let [accounts, _, ""] = in_functions(given, found)
+        && !accounts.is_empty()
+    {
+        all.insert("ExternalId".to_owned(), ulid::Ulid::generate().to_string());
+    }
+    Ok(all)
+}
+
+fn in_functions<'a>(given: &'a Values, found: Option<&'a Found>) -> [&'a str; 3] {
+    IN_FUNCTIONS.map(|(name, default)| {
+        let value = given.get(name).or(found.and_then(|found| found.parameters.get(name)));
+        value.map_or(default, String::as_str)
+    })
+}
+
+/// A text that changes with the functions' environment. SAM publishes new versions when a function's
+/// properties change in the template, which need not be so when only a parameter's value does.
+pub(crate) fn fingerprint(given: &Values, found: Option<&Found>) -> String {
+    hex::encode(&Sha256::digest(in_functions(given, found).join(" "))[..8])
+}
+
+/// Says so if the roles in the target accounts will no longer match the stack.
+pub(crate) fn outdated_targets(given: &Values, found: &Found) -> Option<String> {
+    let none = Values::new();
+    let ([old_accounts, old @ ..], [accounts, new @ ..]) =
+        (in_functions(&none, Some(found)), in_functions(given, Some(found)));
+    let kept =
+        Vec::from_iter(accounts.split_terminator(',').filter(|it| old_accounts.contains(it)));
+    (old != new && !kept.is_empty()).then(|| {
+        format!(
+            "warning: after this, the stack cannot reach {} until you deploy the role there again, with \
+             --target-account.",
+            listing(kept)
+        )
+    })
+}
+
+/// Refuses to drop a target account that has networks, which nothing could then tear down.
+pub(crate) async fn refuse_stranding(
+    config: &SdkConfig,
+    given: &Values,
+    found: &Found,
+) -> Result<(), Error> {
+    let [accounts, ..] = in_functions(given, Some(found));
+    let old = found.parameter("TargetAccounts").split_terminator(',');
+    let dropped = Vec::from_iter(old.filter(|account| !accounts.contains(account)));
+    if dropped.is_empty() {
+        return Ok(());
+    }
+    let Some(client) = Client::on_stack(config, &found.id).await? else { return Ok(()) };
+    let mut networks = client.networks(false).await?.into_iter().flatten().map(|it| it.network);
+    networks.find(|it| dropped.contains(&it.account.as_str())).map_or(Ok(()), |network| {
+        Err(Error::blocked(format!(
+            "TargetAccounts replaces the list, and would drop {}, which has the network {}. Keep that \
+             account in the list, or run `down` or `release` for its networks first",
+            network.account, network.spec.name
+        )))
+    })
+}
