@@ -24,6 +24,9 @@ pub(crate) enum Halt {
 #[derive(Debug)]
 pub(crate) struct Wait {
     pub(crate) why: String,
+    /// What AWS said or showed. A healthy run has such waits, so this is not shown as progress. It
+    /// goes to the log, and into the error if the wait lasts too long.
+    pub(crate) cause: Option<String>,
     /// The slot that it is about, for the log.
     pub(crate) slot: Option<String>,
     /// How many seconds the awaited change usually takes, if that is known.
@@ -66,8 +69,16 @@ impl Halt {
     }
 
     pub(crate) fn wait_for(usually: Range<u32>, why: impl Into<String>) -> Self {
-        let (why, slot) = (why.into(), None);
-        Self::Wait(Wait { why, slot, usually, refusal: None, is_new: false, least: 0 })
+        let (why, (cause, slot, refusal)) = (why.into(), Default::default());
+        Self::Wait(Wait { why, cause, slot, usually, refusal, is_new: false, least: 0 })
+    }
+
+    /// Gives a wait its [cause](Wait::cause).
+    pub(crate) fn because(mut self, cause: impl Display) -> Self {
+        if let Self::Wait(wait) = &mut self {
+            wait.cause = Some(cause.to_string());
+        }
+        self
     }
 
     /// Skips work that builds on an empty slot.
@@ -147,15 +158,16 @@ impl From<CloudError> for Halt {
         if let Some(id) = error.doubt().cloned() {
             return Self::Denied(error.into(), id);
         }
-        let meaning = match error.class {
-            Class::Throttled => "throttled",
-            Class::NotFound => "AWS has not caught up yet",
-            Class::Conflict => "something is there already",
-            Class::InUse => "still in use",
+        let why = match error.class {
+            Class::Throttled => "waiting for AWS's rate limit",
+            Class::NotFound => "waiting for AWS to catch up",
+            Class::Conflict => "waiting for what is there already to show or go",
+            Class::InUse => "waiting until it is no longer in use",
             _ => return Self::Error(error.into()),
         };
         Self::Wait(Wait {
-            why: format!("{meaning} ({error})"),
+            why: why.to_owned(),
+            cause: Some(error.to_string()),
             slot: None,
             usually: 0..0,
             refusal: Some(error.class),

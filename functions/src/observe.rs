@@ -1,6 +1,9 @@
 //! Reads a network's actual state from AWS.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    slice,
+};
 
 use futures::future::try_join_all;
 use vpcward_cloud::{Cloud, CloudError, Query};
@@ -74,10 +77,17 @@ pub(crate) fn dead_end(table: &Resource) -> Option<Finding> {
 
 /// What is in the network's planned slots. One listing per kind, whatever the network's size.
 pub async fn observe(cloud: &Cloud, state: &State) -> Result<Observation, CloudError> {
+    let mut seen = observe_own(cloud, state).await?;
+    add_exclusions(cloud, &[state], slice::from_mut(&mut seen)).await?;
+    Ok(seen)
+}
+
+/// Like [`observe`], without the account's settings, which no run changes.
+pub(crate) async fn observe_own(cloud: &Cloud, state: &State) -> Result<Observation, CloudError> {
     let vpc = state.resource(&Slot::Vpc);
     let dns = async { if let Some(vpc) = vpc { cloud.dns_off(vpc).await } else { Ok(Vec::new()) } };
     let states = [state];
-    let (seen, dns_off) = futures::join!(observe_all(cloud, &states), dns);
+    let (seen, dns_off) = futures::join!(list_slots(cloud, &states), dns);
     let mut seen = seen?.pop().unwrap_or_default();
     if seen.resources.contains_key(&Slot::Vpc) {
         seen.dns_off = dns_off?;
@@ -94,6 +104,12 @@ pub(crate) async fn observe_all(
     cloud: &Cloud,
     states: &[&State],
 ) -> Result<Vec<Observation>, CloudError> {
+    let mut seen = list_slots(cloud, states).await?;
+    add_exclusions(cloud, states, &mut seen).await?;
+    Ok(seen)
+}
+
+async fn list_slots(cloud: &Cloud, states: &[&State]) -> Result<Vec<Observation>, CloudError> {
     let held = |state: &&State| -> Vec<(Kind, ResourceId)> {
         let slots = state.network.plan.slots().into_iter();
         slots.filter_map(|slot| Some((slot.kind(), state.resource(&slot)?.clone()))).collect()
@@ -120,16 +136,23 @@ pub(crate) async fn observe_all(
         held.iter().filter_map(|(_, id)| by_id.get(id)).flatten().cloned().collect()
     };
     let seen = states.iter().zip(held).map(|(state, held)| Observation::new(state, own(held)));
-    let mut seen: Vec<Observation> = seen.collect();
+    Ok(seen.collect())
+}
+
+/// Block Public Access exclusions need an extra permission, so they are read only if access is blocked.
+async fn add_exclusions(
+    cloud: &Cloud,
+    states: &[&State],
+    seen: &mut [Observation],
+) -> Result<(), CloudError> {
     let is_cut_off = |(state, seen): (&&State, &Observation)| {
         state.network.plan.internet_gateway && seen.is_access_blocked()
     };
-    // Block Public Access exclusions need an extra permission, so read them only if access is blocked.
-    if states.iter().zip(&seen).any(is_cut_off) {
+    if states.iter().zip(&*seen).any(is_cut_off) {
         let exclusions = cloud.exclusions().await?;
-        for seen in &mut seen {
+        for seen in seen {
             seen.exclusions.clone_from(&exclusions);
         }
     }
-    Ok(seen)
+    Ok(())
 }

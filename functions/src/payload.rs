@@ -114,6 +114,12 @@ pub struct Report {
 }
 
 impl Report {
+    /// Stands for an invocation that has not begun, and that the state machine will make again.
+    pub fn delayed(name: String, zone: Option<ZoneId>, since: Timestamp, message: String) -> Self {
+        let (seconds, accepted, result) = Default::default();
+        Self { name, zone, outcome: Outcome::Wait, message, seconds, since, accepted, result }
+    }
+
     /// The subnet ids, if this report announces that the subnets are ready.
     pub fn subnets(&self) -> Option<SubnetIds> {
         SubnetIds::deserialize(&self.result).ok()

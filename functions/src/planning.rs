@@ -1,16 +1,21 @@
 //! From a spec to a plan. This only reads, so `plan` and the first step of `up` both run it.
 
+use jiff::Timestamp;
 use vpcward_cloud::{Cloud, Query};
 use vpcward_model::{
     Error, Kind, LedgerId, NetworkId, ResourceId, Slot,
     plan::{Plan, Site},
     record::{Network, Phase, Place, State},
     resource::{Resource, tags},
-    rules::blocker::check_removals,
+    rules::{
+        blocker::check_removals,
+        request::Limits,
+        review::{Review, omission},
+    },
     spec::Spec,
 };
 
-use crate::{Context, catch_up::CaughtUp, site::read_site};
+use crate::{Context, catch_up::CaughtUp, observe::observe_own, site::read_site};
 
 /// A network as an `up` would record it.
 #[derive(Debug)]
@@ -29,21 +34,28 @@ pub struct Proposal {
 impl Proposal {
     /// What one of its removals would take away.
     pub fn describe(&self, removal: &Slot) -> String {
-        let mut routes = self.network.replaces.iter();
-        match routes.find(|route| route.slot == *removal) {
-            Some(route) => route.to_string(),
-            None if *removal == Slot::Protection => {
-                "the network is protected, and this spec has no `protect`".to_owned()
-            }
-            None if *removal == Slot::Retention => {
-                "its Elastic IPs are to be retained, and this spec has no `teardown.addresses`"
-                    .to_owned()
-            }
-            None => {
-                let id = self.before.as_ref().and_then(|state| state.resource(removal));
-                id.map(ToString::to_string).unwrap_or_default()
-            }
+        if let Some(route) = self.network.replaces.iter().find(|route| route.slot == *removal) {
+            return route.to_string();
         }
+        let id = self.before.as_ref().and_then(|state| state.resource(removal));
+        omission(removal).or(id.map(ResourceId::as_str)).unwrap_or_default().to_owned()
+    }
+
+    /// The network's state once the `up` has been accepted.
+    pub fn foreseen(&self, now: Timestamp) -> State {
+        State::foreseen(self.network.clone(), self.before.as_ref(), now)
+    }
+
+    /// Keeps a run from doing anything but what was approved, if its request has a plan's digest.
+    pub(crate) async fn check_approved(
+        &self,
+        limits: &Limits,
+        now: Timestamp,
+    ) -> Result<(), Error> {
+        let Some(digest) = &limits.plan_digest else { return Ok(()) };
+        let after = self.foreseen(now);
+        let seen = Box::pin(observe_own(&self.cloud, &after)).await?;
+        Review::new(self.before.as_ref(), &after, &seen, &self.removals, now).check_approved(digest)
     }
 }
 

@@ -94,7 +94,10 @@ impl Step {
                 })
             }
         };
-        let slot = if let Err(Halt::Wait(wait)) = &flow { wait.slot.clone() } else { None };
+        let (slot, cause) = match &flow {
+            Err(Halt::Wait(wait)) => (wait.slot.clone(), wait.cause.clone()),
+            _ => (None, None),
+        };
         let (outcome, message, seconds, result) = match flow {
             Ok(Opened { outcome, message, result }) => (outcome, message, 0, result),
             Err(Halt::Skip(message)) => (Outcome::Done, message, 0, Value::Null),
@@ -111,9 +114,14 @@ impl Step {
                 let (minutes, kind) = self.deadline();
                 let patience = SignedDuration::from_mins(minutes);
                 if elapsed > patience {
+                    let (why, cause) = (wait.why, cause.map(|cause| format!(" ({cause})")));
+                    let cause = cause.unwrap_or_default();
                     return Err(Error::new(
                         kind,
-                        format!("{self} gave up waiting after {minutes} minutes: {}", wait.why),
+                        format!(
+                            "{self} gave up waiting after {minutes} minutes: {why}{cause}. What has been \
+                             done is recorded, so running it again continues from here"
+                        ),
                     ));
                 }
                 let seconds =
@@ -122,7 +130,7 @@ impl Step {
                 (Outcome::Wait, wait.why, seconds, Value::Null)
             }
         };
-        tracing::info!(?outcome, seconds, slot, "{message}");
+        tracing::info!(?outcome, seconds, slot, cause, "{message}");
         Ok(json!(Report {
             name,
             zone: input.zone.clone(),

@@ -10,7 +10,7 @@ use clap_complete::Shell;
 use strum::VariantNames;
 use vpcward_model::{Account, Name, NetworkId, Region, ResourceId, export::Format, spec::Lifetime};
 
-use crate::examples;
+use crate::{examples, filter::Filter};
 
 pub(crate) const SANDBOX_PORT: u16 = 4599;
 pub(crate) const DEFAULT_STACK: &str = "vpcward";
@@ -55,14 +55,11 @@ pub(crate) struct Options {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Show what `up` would add, change, remove and borrow, and the monthly cost. Read-only
-    Plan {
-        #[command(flatten)]
-        file: File,
-    },
+    Plan(Planning),
     /// Create, update or repair a network
     Up {
         #[command(flatten)]
-        file: File,
+        source: Source,
         /// Do not ask before removing anything
         #[arg(long, short)]
         yes: bool,
@@ -97,7 +94,7 @@ pub(crate) enum Command {
         /// The execution ARN that --no-wait printed [default: the most recently started run]
         run: Option<String>,
     },
-    /// Report how a network differs from its spec, and exit with code 3 if it does. Read-only
+    /// Report how a network differs from its spec, and exit with code 3 if it does. Only reads from AWS
     Check {
         /// The network's name
         name: Name,
@@ -115,16 +112,28 @@ pub(crate) enum Command {
         #[arg(long)]
         dry_run: bool,
     },
-    /// Show a network's state, its last run and its resources
+    /// Show a network's state and the reason for it, its cost, its drift and its resources
     Status {
         /// The network's name
         name: Name,
+        /// Print the spec of its last accepted `up` instead
+        #[arg(long)]
+        spec: bool,
+        /// With `mermaid`, draw the network instead
+        #[arg(long, default_value = "text", conflicts_with = "spec")]
+        format: StatusFormat,
     },
-    /// List the networks in the ledger
+    /// List the networks, what they cost, and which of them need attention
     List {
         /// Include networks that have been deleted or released
         #[arg(long)]
         all: bool,
+        /// Only networks with state=STATE, region=REGION, account=ID or tag:KEY[=VALUE]. May be repeated
+        #[arg(long = "filter", value_name = "FILTER")]
+        filters: Vec<Filter>,
+        /// Only networks whose last run did not succeed, that have drifted, or whose teardown is held up
+        #[arg(long)]
+        needs_attention: bool,
     },
     /// List a network's runs, and show one of them as a timeline per zone
     History {
@@ -133,7 +142,7 @@ pub(crate) enum Command {
         /// The number or id of the run to show [default: the last]
         run: Option<String>,
     },
-    /// Print the ids of a ready network
+    /// Print a network's ids, as soon as its subnets exist
     Outputs {
         /// The network's name
         name: Name,
@@ -152,6 +161,9 @@ pub(crate) enum Command {
         /// Print only the deletion commands, as a shell script
         #[arg(long)]
         script: bool,
+        /// The target account that the VPC is in, to be reached as the stack or --local reaches it
+        #[arg(long, value_name = "ID")]
+        account: Option<Account>,
     },
     /// Convert an eksctl config or CAPA manifests to a spec, and print it. Needs no AWS access
     Convert {
@@ -197,6 +209,48 @@ pub(crate) enum Command {
     /// Manage the AWS simulator that --sandbox uses
     #[command(subcommand)]
     Sandbox(SandboxCommand),
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Planning {
+    #[command(flatten)]
+    pub(crate) file: File,
+    /// How to print the plan
+    #[arg(long, default_value = "text")]
+    pub(crate) format: PlanFormat,
+    /// Save the plan, for `up --plan`
+    #[arg(long, value_name = "FILE")]
+    pub(crate) out: Option<PathBuf>,
+    /// Exit with code 3 if `up` would change anything
+    #[arg(long)]
+    pub(crate) detailed_exitcode: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum PlanFormat {
+    /// For a terminal
+    Text,
+    /// For a comment on a pull request
+    Markdown,
+    /// A Mermaid diagram of the network as it would be
+    Mermaid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum StatusFormat {
+    Text,
+    Mermaid,
+}
+
+#[derive(Debug, clap::Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct Source {
+    /// A spec, an eksctl config or CAPA manifests; - for standard input
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) file: Option<PathBuf>,
+    /// Apply exactly the plan that `plan --out` saved, or refuse if it is out of date. Does not ask
+    #[arg(long, value_name = "FILE")]
+    pub(crate) plan: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

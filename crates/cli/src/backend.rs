@@ -5,7 +5,7 @@ use vpcward_client::{Client, Sandbox, Snapshot};
 use vpcward_deploy::version_mismatch;
 use vpcward_model::{Error, Name, Region, record::State, spec::Spec};
 
-use crate::{args::Options, console::note, credentials, hints};
+use crate::{args::Options, console::warn, credentials};
 
 const ELSEWHERE: &str = "or run without a stack: --local works on AWS, --sandbox on the simulator";
 
@@ -32,6 +32,23 @@ impl Backend {
         })
     }
 
+    /// Like [`Self::on_aws`], for a command that only reads. If the options choose no mode and the
+    /// default stack does not exist, it gives a backend with an empty ledger, and calls `tell`.
+    pub(crate) async fn with_or_without_stack(
+        options: &Options,
+        tell: impl FnOnce(),
+    ) -> Result<Self, Error> {
+        if options.local || options.stack.is_some() {
+            return Self::on_aws(options).await;
+        }
+        let config = credentials::require(options).await?;
+        if let Some(backend) = Self::on_stack(&config, options.stack_name()).await? {
+            return Ok(backend);
+        }
+        tell();
+        Ok(Self { client: Client::without_ledger(&config)?, region: None })
+    }
+
     pub(crate) fn local(options: &Options, config: &SdkConfig) -> Result<Self, Error> {
         Ok(Self { client: Client::local(config, &options.state)?, region: options.region.clone() })
     }
@@ -41,14 +58,14 @@ impl Backend {
         Ok(Self { client: sandbox.client(region.as_ref())?, region })
     }
 
-    pub(crate) async fn on_stack(config: &SdkConfig, name: &str) -> Result<Option<Self>, Error> {
+    async fn on_stack(config: &SdkConfig, name: &str) -> Result<Option<Self>, Error> {
         if config.region().is_none() {
             let message = format!("no region is set; give --region or set AWS_REGION, {ELSEWHERE}");
             return Err(Error::invalid(message));
         }
         let Some(client) = Client::on_stack(config, name).await? else { return Ok(None) };
         if let Some(mismatch) = client.stack().and_then(|stack| version_mismatch(stack.version())) {
-            note(format_args!("warning: {}", hints::complete(&mismatch)));
+            warn(mismatch);
         }
         Ok(Some(Self { client, region: None }))
     }

@@ -6,18 +6,20 @@ use std::{
     process::ExitCode,
 };
 
-use anstyle::AnsiColor;
 use serde::Serialize;
 use serde_json::json;
 use vpcward_client::Explanation;
 use vpcward_model::{Error, ErrorKind};
 
-use crate::{hints, render};
+use crate::{
+    hints,
+    render::layout::{RED, YELLOW, paint, prose, wrap},
+};
 
 /// Why a command did not succeed.
 #[derive(Debug)]
 pub(crate) enum Failure {
-    /// `explanation` is set for a blocked teardown.
+    /// `explanation` is set for a blocked teardown, if the output is JSON.
     Error { error: Error, explanation: Option<Box<Explanation>> },
     /// The command has already printed its result, and must exit with this code.
     Reported(u8),
@@ -39,21 +41,40 @@ impl Console {
         Self { json }
     }
 
-    /// Prints the command's result: `document` with `--json`, and `text` otherwise.
+    pub(crate) fn is_json(self) -> bool {
+        self.json
+    }
+
+    /// Prints the command's result: `document` with `--json`, and `text` otherwise. The text keeps its
+    /// colours only where they are wanted.
     pub(crate) fn result(
         self,
         document: &impl Serialize,
         text: impl Display,
     ) -> Result<(), Failure> {
-        self.verbatim(document, &format!("{}\n", text.to_string().trim_end()))
+        self.print(document, anstream::stdout(), &format!("{}\n", text.to_string().trim_end()))
     }
 
-    /// Like [`Self::result`], but prints `text` exactly, without trimming it or adding a newline.
+    /// Like [`Self::result`], for text that a program reads. It is printed exactly as it is.
     pub(crate) fn verbatim(self, document: &impl Serialize, text: &str) -> Result<(), Failure> {
+        self.print(document, io::stdout(), text)
+    }
+
+    /// Prints text in another tool's `format`, which `--json` wraps in a document.
+    pub(crate) fn formatted(self, format: impl Display, text: &str) -> Result<(), Failure> {
+        self.verbatim(&json!({ "format": format.to_string(), "text": text }), text)
+    }
+
+    fn print(
+        self,
+        document: &impl Serialize,
+        mut to: impl Write,
+        text: &str,
+    ) -> Result<(), Failure> {
         let written = if self.json {
             writeln!(io::stdout(), "{:#}", json!(document))
         } else {
-            write!(io::stdout(), "{text}").and_then(|()| io::stdout().flush())
+            write!(to, "{text}").and_then(|()| to.flush())
         };
         match written {
             // A broken pipe is not an error: the reader, such as `head`, has read all that it wants.
@@ -74,8 +95,6 @@ impl Console {
             let mut document = explanation.as_ref().map_or_else(|| json!({}), |e| json!(e));
             document["error"] = json!(error);
             let _ = self.result(&document, "");
-        } else if let Some(explanation) = explanation {
-            let _ = self.result(&(), render::explanation(explanation));
         }
         let (word, code) = match error.kind {
             ErrorKind::Failed | ErrorKind::Retryable => ("error", 1),
@@ -83,8 +102,7 @@ impl Console {
             ErrorKind::Blocked => ("blocked", 4),
             ErrorKind::Superseded => ("stopped", 5),
         };
-        let colour = if code < 4 { AnsiColor::Red } else { AnsiColor::Yellow }.on_default();
-        note(format_args!("{colour}{word}{colour:#}: {error}"));
+        note(wrap(&format!("{}: {error}", paint(if code < 4 { RED } else { YELLOW }, word))));
         ExitCode::from(code)
     }
 }
@@ -92,6 +110,15 @@ impl Console {
 /// Prints to standard error. Write errors are ignored, so that a closed pipe cannot abort a run.
 pub(crate) fn note(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// Prints sentences to standard error.
+pub(crate) fn tell(text: impl Display) {
+    note(prose(text));
+}
+
+pub(crate) fn warn(text: impl Display) {
+    tell(format_args!("{}: {text}", paint(YELLOW, "warning")));
 }
 
 /// Asks a question, and fails unless the user answers yes.

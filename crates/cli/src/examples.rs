@@ -7,12 +7,14 @@ const EXAMPLES: &str = "\
 plan:
   vpcward plan -f network.yaml             What would change, and what it costs
   vpcward plan -f cluster.yaml --sandbox   The same for an eksctl file, without an AWS account
+  vpcward plan -f network.yaml --out blue.plan --format markdown
 
 up:
   vpcward up -f network.yaml --sandbox   Try a spec on the simulator
   vpcward up -f network.yaml --local     Build it on AWS from this process
   vpcward up -f network.yaml             Build it through the deployed stack
   vpcward up -f network.yaml --no-wait   Start the run and return
+  vpcward up --plan blue.plan            Apply a plan that was reviewed
   vpcward up -f network.yaml --wait-for subnets
 
 down:
@@ -39,10 +41,12 @@ check:
 status:
   vpcward status blue          As text
   vpcward status blue --json   As JSON, for a script
+  vpcward status blue --spec   The spec that it was last given
 
 list:
   vpcward list                   The networks of the deployed stack
   vpcward list --all --sandbox   The sandbox's networks, including deleted ones
+  vpcward list --needs-attention --filter region=eu-west-1 --filter tag:team=platform
 
 history:
   vpcward history blue     Every run, and the last one's timeline
@@ -118,7 +122,7 @@ Examples:
 
 The smallest spec is one line, `name: blue`.
 
-Exit codes: 0 done, 1 failed, 2 bad input, 3 drift found, 4 blocked, 5 superseded or still running.";
+Exit codes: 0 done, 1 failed, 2 bad input, 3 drift or changes found, 4 blocked, 5 superseded or still running.";
 
 /// Gives every command below this one its examples.
 pub(crate) fn add(command: Command) -> Command {

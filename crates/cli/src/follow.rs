@@ -3,7 +3,7 @@
 use vpcward_client::{Client, Execution, Listener, Output, Request, Stack};
 use vpcward_model::{Cause, Error, Name};
 
-use crate::{console::note, progress::Progress};
+use crate::{console::note, interrupt, progress::Progress};
 
 /// Starts a run for the network `name`, and follows it until it ends.
 pub(crate) async fn run(client: &Client, name: &Name, request: &Request) -> Result<Output, Error> {
@@ -12,7 +12,7 @@ pub(crate) async fn run(client: &Client, name: &Name, request: &Request) -> Resu
         return until_interrupted(client.run(request, progress.listener()), ended(name)).await;
     };
     let unsure = Error::superseded(format!(
-        "the run may have started; if so, `vpcward wait {name}` follows it"
+        "interrupted, but the run may have started. `vpcward list` shows whether {name} has one"
     ));
     let execution = until_interrupted(stack.start(request), unsure).await?;
     note(format_args!("Started {}. It continues if this command stops.", execution.id));
@@ -38,11 +38,8 @@ async fn until_interrupted<T>(
     work: impl Future<Output = Result<T, Error>>,
     interruption: Error,
 ) -> Result<T, Error> {
-    tokio::select! {
-        biased;
-        Ok(()) = tokio::signal::ctrl_c() => Err(interruption.about(Cause::Interrupted)),
-        result = Box::pin(work) => result,
-    }
+    let result = interrupt::unless_pressed(work).await;
+    result.unwrap_or_else(|| Err(interruption.about(Cause::Interrupted)))
 }
 
 fn goes_on(name: &Name) -> Error {

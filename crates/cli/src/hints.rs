@@ -5,9 +5,7 @@
 
 use std::{path::Path, sync::OnceLock};
 
-use crate::args::{DEFAULT_STATE, Options};
-
-const OPENING: &str = "`vpcward ";
+use crate::args::{DEFAULT_STATE, Options, SANDBOX_PORT};
 
 /// The given options that select where this command works: each name, and its shell-quoted form.
 static GIVEN: OnceLock<Vec<(&str, String)>> = OnceLock::new();
@@ -29,17 +27,35 @@ pub(crate) fn remember(options: &Options) {
     GIVEN.get_or_init(|| given.into_iter().flatten().collect());
 }
 
-/// Returns `text` with this command's options added to every `vpcward` command that it quotes.
+/// Returns `text` with this command's options added to every `vpcward` command that it quotes, and to
+/// every `aws ec2` command.
 pub(crate) fn complete(text: &str) -> String {
-    let mut parts = text.split(OPENING);
+    let given = || GIVEN.get().into_iter().flatten();
+    let text = append(text, "`vpcward ", |command| {
+        let lacking = given().filter(|(name, _)| lacks(command, name));
+        lacking.map(|(_, option)| option.clone()).collect()
+    });
+    append(&text, "`aws ec2 ", |command| {
+        let options = given().filter_map(|(name, option)| match *name {
+            "--sandbox" => Some(format!(
+                "--endpoint-url \"${{AWS_ENDPOINT_URL:-http://127.0.0.1:{SANDBOX_PORT}}}\""
+            )),
+            "--profile" => Some(option.clone()),
+            _ => None,
+        });
+        options.filter(|option| !command.contains(option)).collect()
+    })
+}
+
+/// Adds `options` to each command that starts with `opening` and ends with a backtick.
+fn append(text: &str, opening: &str, options: impl Fn(&str) -> Vec<String>) -> String {
+    let mut parts = text.split(opening);
     let mut completed = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let (command, rest) = part.split_at(part.find('`').unwrap_or(0));
-        completed.extend([OPENING, command]);
-        for (name, option) in GIVEN.get().into_iter().flatten() {
-            if lacks(command, name) {
-                completed.extend([" ", option]);
-            }
+        completed.extend([opening, command]);
+        for option in options(command).iter().filter(|_| !command.is_empty()) {
+            completed.extend([" ", option]);
         }
         completed += rest;
     }
@@ -49,11 +65,10 @@ pub(crate) fn complete(text: &str) -> String {
 fn lacks(command: &str, option: &str) -> bool {
     let has = |wanted: &str| command.split(' ').any(|word| word == wanted);
     let matters = match command.split(' ').next() {
-        None | Some("") => false,
         Some("sandbox") => option == "--state",
-        Some("explain") => !matches!(option, "--stack" | "--local"),
+        Some("explain") => has("--account") || !matches!(option, "--stack" | "--local"),
         Some("deploy" | "undeploy") => !matches!(option, "--local" | "--sandbox" | "--state"),
-        Some(_) => true,
+        _ => true,
     };
     matters && !has(option)
 }

@@ -6,8 +6,10 @@ mod commands;
 mod console;
 mod credentials;
 mod examples;
+mod filter;
 mod follow;
 mod hints;
+mod interrupt;
 mod progress;
 mod render;
 

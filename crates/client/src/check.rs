@@ -14,15 +14,19 @@ use crate::Client;
 const SECOND_LOOK: Duration = Duration::from_secs(5);
 
 impl Client {
-    /// How a network differs from its last accepted spec. Every finding has been seen twice.
+    /// How a network differs from its last accepted spec. Every finding has been seen twice. The
+    /// result is recorded for [`Client::summary`], if the ledger can be written.
     pub async fn check(&self, state: &State) -> Result<Checkup, Error> {
         let (name, phase) = (&state.network.spec.name, state.network.phase);
         if self.context.is_held(state).await? {
-            let message = format!("a run of {name} is in progress; check it when that has ended");
+            let message =
+                format!("a run of {name} is in progress; check it after `vpcward wait {name}`");
             return Err(Error::superseded(message));
         }
         if !matches!(phase, Phase::Building | Phase::Ready) {
-            return Err(Error::invalid(format!("{name} is {phase}; there is nothing to check")));
+            return Err(Error::invalid(format!(
+                "{name} is {phase}, so there is nothing to check; see `vpcward status {name}`"
+            )));
         }
         let mut checkup = self.context.check_up(state).await?;
         if !checkup.findings.is_empty() {
@@ -30,6 +34,8 @@ impl Client {
             let again = self.context.check_up(state).await?.findings;
             checkup.findings.retain(|finding| again.contains(finding));
         }
+        // Credentials that may only read can still check.
+        _ = self.context.ledger.put_check(state, &checkup.findings, self.now()).await;
         Ok(checkup)
     }
 }

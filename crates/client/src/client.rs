@@ -39,7 +39,7 @@ impl Client {
     }
 
     /// A client with an empty in-memory ledger. Never start a run with it: the records would be lost.
-    pub(crate) fn without_ledger(config: &SdkConfig) -> Result<Self, Error> {
+    pub fn without_ledger(config: &SdkConfig) -> Result<Self, Error> {
         let aws = Aws::new(config).reaching(Targets::from_env()?);
         Ok(Self::embedded(SqliteStore::in_memory()?, Path::new(""), aws, Arc::new(Timestamp::now)))
     }

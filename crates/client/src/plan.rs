@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use aws_config::SdkConfig;
 use serde::Serialize;
 use vpcward_cloud::{Cloud, CloudError, Query};
 use vpcward_functions::observe;
@@ -12,9 +11,9 @@ use vpcward_model::{
     resource::Resource,
     rules::{
         cost::Cost,
-        diff::{Change, Verb, diff},
         inspect::{Finding, inspect},
         quota::{Demand, demands},
+        review::{Review, effects},
     },
     spec::Spec,
 };
@@ -32,10 +31,27 @@ pub struct Forecast {
     pub network_id: Option<NetworkId>,
     pub account: Account,
     pub region: Region,
-    pub changes: Vec<Change>,
+    #[serde(flatten)]
+    pub review: Review,
+    /// `None` for a new network.
+    pub cost_before: Option<Cost>,
     pub cost: Cost,
     pub quotas: Vec<Headroom>,
     pub warnings: Vec<String>,
+    /// The network's records as they would be once the `up` has been accepted.
+    #[serde(skip)]
+    pub foreseen: State,
+}
+
+/// What an `up` would take away from a network.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Removals {
+    /// The slots that it would empty, each with what it holds. The run does so only if its request
+    /// lists them in `allow_remove`.
+    pub slots: Vec<(Slot, String)>,
+    /// What that means for the network's users.
+    pub effects: Vec<String>,
 }
 
 /// How much of a quota a change needs, with the current usage and limit if they could be read.
@@ -47,13 +63,6 @@ pub struct Headroom {
     pub demand: Demand,
     pub used: Option<usize>,
     pub limit: Option<usize>,
-}
-
-impl Forecast {
-    /// Plans a new network without consulting a ledger.
-    pub async fn of_new(config: &SdkConfig, spec: Spec) -> Result<Self, Error> {
-        Client::without_ledger(config)?.plan(spec, None).await
-    }
 }
 
 impl Headroom {
@@ -73,15 +82,14 @@ impl Headroom {
 }
 
 impl Client {
-    /// The slots that an `up` with `spec` would empty, each with what it holds. The run does so only
-    /// if its request lists them in `allow_remove`.
-    pub async fn removals(
-        &self,
-        spec: Spec,
-        standing: &State,
-    ) -> Result<Vec<(Slot, String)>, Error> {
+    /// What an `up` with `spec` would take away. This reads less than [`Client::plan`].
+    pub async fn removals(&self, spec: Spec, standing: &State) -> Result<Removals, Error> {
         let proposal = self.context.propose(spec, Some(standing)).await?;
-        Ok(proposal.removals.iter().map(|slot| (slot.clone(), proposal.describe(slot))).collect())
+        let (before, removals) = (proposal.before.as_ref().unwrap_or(standing), &proposal.removals);
+        Ok(Removals {
+            slots: removals.iter().map(|slot| (slot.clone(), proposal.describe(slot))).collect(),
+            effects: effects(before, &proposal.foreseen(self.now()), removals),
+        })
     }
 
     /// What an `up` with `spec` would change in the existing network, or build for a new one. Read-only.
@@ -92,18 +100,14 @@ impl Client {
             self.context.check_removals(state, &proposal).await?;
         }
         let (cloud, now) = (&proposal.cloud, self.now());
-        let state = State::foreseen(proposal.network.clone(), before, now);
+        let state = proposal.foreseen(now);
         let observed = observe(cloud, &state).await?;
-        let mut changes = diff(&state, &observed, now);
-        for slot in proposal.removals.iter().filter(|slot| slot.is_policy()) {
-            let (slot, detail) = (slot.clone(), proposal.describe(slot));
-            changes.push(Change { action: Verb::Remove, slot, id: None, detail });
-        }
+        let review = Review::new(before, &state, &observed, &proposal.removals, now);
         let mut beyond_up = inspect(&state, &observed);
         beyond_up.retain(Finding::is_an_accounts_setting);
         let (network, plan) = (&state.network, &state.network.plan);
         let (mut quotas, mut unchecked) = (Vec::new(), BTreeSet::new());
-        for demand in demands(plan, &changes) {
+        for demand in demands(plan, &review.changes) {
             let (used, limit) = match room(cloud, &state, &demand, &observed.rules).await {
                 Ok((used, limit)) => (Some(used), Some(limit)),
                 Err(error) => {
@@ -120,10 +124,12 @@ impl Client {
             network_id: before.map(|state| state.network.id.clone()),
             account: network.account.clone(),
             region: network.region.clone(),
-            changes,
+            review,
+            cost_before: before.map(|state| Cost::of(&state.network.plan)),
             cost: Cost::of(plan),
             warnings: notes.chain(shortfalls).chain(unchecked).collect(),
             quotas,
+            foreseen: state,
         })
     }
 }

@@ -15,12 +15,13 @@ use jiff::Timestamp;
 use tokio::{net::TcpListener, time::Instant};
 use vpcward_cloud::{Aws, Targets};
 use vpcward_functions::Clock;
-use vpcward_model::{Error, Region, ResourceId, Slot, record::State};
+use vpcward_model::{Cause, Error, Region, ResourceId, Slot, record::State, spec::Spec};
 use vpcward_sim::{Settings, Simulator, StagedCluster, Staging};
 
 use crate::client::{Client, make_folder};
 
 const TARGET_ROLE: &str = "vpcward-target";
+const SEEDED_VPC: &str = "vpc-0123456789abcdef0";
 const EXTERNAL_ID: &str = "sandbox";
 
 /// A simulated AWS account, kept in the folder `sandbox` of a state folder. Its clock follows
@@ -105,6 +106,48 @@ impl Sandbox {
             .map_err(failure)
     }
 
+    /// What is particular to the sandbox about `error`, if planning has refused `spec` with it.
+    pub async fn advice(
+        &self,
+        spec: &Spec,
+        region: Option<&Region>,
+        error: &Error,
+    ) -> Option<String> {
+        // A run's error has lost its cause, so plan again.
+        let client = self.client(region).ok()?;
+        let last = client.find(&spec.name).await.ok()?.map(|seen| seen.state);
+        let standing = last.filter(|state| !state.network.phase.is_over());
+        let again = client.context.propose(spec.clone(), standing.as_ref()).await.err();
+        let error = again.filter(|again| again.kind == error.kind)?;
+        let region =
+            standing.as_ref().map(|it| &it.network.region).or(spec.region.as_ref()).or(region);
+        let region = region.map_or(Self::DEFAULT_REGION, Region::as_str);
+        let (key, text) = match error.subject() {
+            Some(Cause::Input { key, text }) => (key.as_str(), text.as_deref().unwrap_or_default()),
+            _ => ("", ""),
+        };
+        let is_missing =
+            |id: &str| self.region_of(&id.into()).is_none_or(|it| it.as_str() != region);
+        let is_id =
+            text.split_once('-').is_some_and(|(_, hex)| u128::from_str_radix(hex, 16).is_ok());
+        let is_abroad = spec.account.as_ref().is_some_and(|it| it.as_str() == Self::TARGET_ACCOUNT);
+        if key.to_lowercase().contains("zone") && text.starts_with(region) {
+            Some(format!(
+                "The sandbox has its own mapping of zone names to zone ids, so in your account {text} \
+                 may be another zone. A zone id means the same zone everywhere"
+            ))
+        } else if (is_id || is_abroad) && is_missing(SEEDED_VPC) {
+            Some(format!(
+                "The sandbox starts empty. To add the resources and the account that the examples \
+                 use, run `vpcward sandbox seed --region {region}`"
+            ))
+        } else {
+            let others =
+                "The sandbox has none of your account's resources, only those of the examples";
+            (is_id && is_missing(text)).then(|| others.to_owned())
+        }
+    }
+
     /// Starts a simulated cluster in a network.
     pub fn start_cluster(&self, state: &State, staging: &Staging) -> Result<StagedCluster, Error> {
         let cluster = state.network.spec.cluster();
@@ -142,7 +185,7 @@ fn lock(path: &Path) -> Result<File, Error> {
         }
     }
     Err(Error::superseded(
-        "another process is using this sandbox. If it is `vpcward sandbox serve`, stop it, or \
+        "another process is using this sandbox. If it is `sandbox serve`, stop it, or \
          reach it with --local and AWS_ENDPOINT_URL",
     ))
 }

@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 use vpcward_model::{
     Account, Error, ErrorKind, Name, NetworkId, Region, ResourceId, Slot,
-    record::{Action, Conditions, Phase, Refusal, Run, State},
+    record::{Action, Conditions, Lifecycle, Phase, Reason, Refusal, Run, State},
     rules::{conditions, cost::Cost, receipt::Receipt},
+    spec::Tags,
 };
 
 use crate::Client;
@@ -40,6 +41,10 @@ pub enum NetworkState {
 pub struct Summary {
     pub name: Name,
     pub state: NetworkState,
+    /// Why it is in that state, unless it is ready.
+    pub reason: Option<String>,
+    /// Whether its last run did not succeed, it has drifted, or its teardown is due or was refused.
+    pub needs_attention: bool,
     pub network_id: NetworkId,
     pub account: Account,
     pub region: Region,
@@ -52,6 +57,15 @@ pub struct Summary {
     pub monthly_cents: Option<u32>,
     /// The `down` that has been refused since the last run. It has left the state as it was.
     pub refused_down: Option<Refusal>,
+    /// Why it is to be torn down automatically now, if it is.
+    pub teardown_due: Option<Reason>,
+    pub protected: bool,
+    /// The drift that the last check found.
+    pub drift: Vec<String>,
+    /// When that was. A successful `up` counts as a check. `None` if none has followed the last run.
+    pub drift_checked_at: Option<Timestamp>,
+    /// The spec's tags.
+    pub tags: Tags,
 }
 
 /// A network in full.
@@ -84,26 +98,55 @@ pub struct HeldResource {
 impl Client {
     /// Summarises a network. This queries the ledger and the engine, but not EC2.
     pub async fn summary(&self, state: &State) -> Result<Summary, Error> {
-        let State { network, run, .. } = state;
-        let is_ours = !network.phase.is_over();
+        let State { network, run, watch, .. } = state;
+        let (is_ours, ledger) = (!network.phase.is_over(), &self.context.ledger);
+        let (refused_down, check, request) = tokio::try_join!(
+            ledger.refused_down(state),
+            ledger.last_check(state),
+            ledger.release(&network.spec.name)
+        )?;
+        let word = match (&run.error, run.ended_at) {
+            (Some(error), _) if error.kind == ErrorKind::Blocked => NetworkState::Blocked,
+            (Some(_), _) => NetworkState::Failed,
+            (None, None) if !self.context.is_held(state).await? => NetworkState::Interrupted,
+            (None, _) if run.action == Action::Recover => NetworkState::Recovered,
+            (None, _) => NetworkState::Phase(network.phase),
+        };
+        let (drift, drift_checked_at) = match check {
+            Some(check) => (check.drift, Some(check.at)),
+            // Earlier releases recorded drift without its time.
+            None if watch.drift_after == run.fence && !watch.drift.is_empty() => {
+                (watch.drift.clone(), None)
+            }
+            None => {
+                (Vec::new(), run.ended_at.filter(|_| word == NetworkState::Phase(Phase::Ready)))
+            }
+        };
+        let is_going = word == NetworkState::Phase(Phase::Deleting);
+        let teardown_due =
+            state.known_to_be_due(request.as_ref(), self.now()).filter(|_| !is_going);
         Ok(Summary {
             name: network.spec.name.clone(),
-            state: match (&run.error, run.ended_at) {
-                (Some(error), _) if error.kind == ErrorKind::Blocked => NetworkState::Blocked,
-                (Some(_), _) => NetworkState::Failed,
-                (None, None) if !self.context.is_held(state).await? => NetworkState::Interrupted,
-                (None, _) if run.action == Action::Recover => NetworkState::Recovered,
-                (None, _) => NetworkState::Phase(network.phase),
-            },
+            state: word,
+            reason: reason(word, run),
+            needs_attention: !matches!(word, NetworkState::Phase(_))
+                || !drift.is_empty()
+                || teardown_due.is_some()
+                || refused_down.is_some(),
             network_id: network.id.clone(),
             account: network.account.clone(),
             region: network.region.clone(),
             vpc_id: state.resource(&Slot::Vpc).cloned(),
             created_at: network.created_at,
             expires_at: state.expiry().filter(|_| is_ours),
-            on_hold: state.watch.is_on_hold,
+            on_hold: watch.is_on_hold,
             monthly_cents: is_ours.then(|| Cost::of(&network.plan).monthly_cents),
-            refused_down: self.context.ledger.refused_down(state).await?,
+            refused_down,
+            teardown_due,
+            protected: network.spec.protect,
+            drift,
+            drift_checked_at,
+            tags: network.spec.tags.clone(),
         })
     }
 
@@ -117,13 +160,44 @@ impl Client {
         };
         let mut slots: BTreeSet<&Slot> = state.slots.keys().collect();
         slots.extend(borrowed.keys().filter(|_| !state.network.phase.is_over()));
+        let (drift, drift_after) = (summary.drift.clone(), state.run.fence);
+        let watch = Lifecycle { drift, drift_after, ..state.watch.clone() };
         Ok(Status {
             summary,
             last_run: state.run.clone(),
-            warnings: state.warnings(),
+            warnings: State { watch, ..state.clone() }.warnings(),
             conditions: conditions::current(state, self.now()),
             resources: slots.into_iter().rev().filter_map(held).collect(),
             receipt: (state.network.phase == Phase::Deleted).then(|| Receipt::of(state)),
         })
     }
+}
+
+fn reason(state: NetworkState, run: &Run) -> Option<String> {
+    let Run { action, started_at, .. } = run;
+    Some(match state {
+        NetworkState::Phase(Phase::Ready) => return None,
+        NetworkState::Blocked | NetworkState::Failed => run.error.as_ref()?.message.clone(),
+        NetworkState::Interrupted => format!(
+            "its `{action}` was stopped before it finished. The next `up` or `down` carries on from there"
+        ),
+        NetworkState::Recovered => {
+            "its records were rebuilt from tags, which lack part of the spec. Run `up` with yours"
+                .to_owned()
+        }
+        NetworkState::Phase(Phase::Building | Phase::Deleting) => {
+            format!("its `{action}` has been running since {started_at:.0}")
+        }
+        NetworkState::Phase(Phase::Deleted) => {
+            match run.reason.filter(|it| *it != Reason::LateTwin) {
+                Some(reason) => {
+                    format!("it was torn down automatically, because {}", reason.in_words())
+                }
+                None => "`down` has deleted it".to_owned(),
+            }
+        }
+        NetworkState::Phase(Phase::Released) => {
+            "vpcward no longer manages it. Its resources were left in place".to_owned()
+        }
+    })
 }

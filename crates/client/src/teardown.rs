@@ -1,10 +1,11 @@
 //! Previewing a `down`, and completing its receipt.
 
+use vpcward_cloud::{Cloud, Query};
 use vpcward_model::{
-    Error, Name, Slot, listing,
-    record::{Phase, State},
+    Error, Kind, Name, Slot, listing,
+    record::{Line, Phase, State},
     rules::{
-        blocker::{Verdict, judge},
+        blocker::{Verdict, check_vacant, judge, taken},
         receipt::Receipt,
     },
 };
@@ -19,7 +20,7 @@ pub struct Preview {
     pub receipt: Receipt,
     /// The resources that are already being deleted and would be waited for, as text for a message.
     pub departing: Option<String>,
-    /// The foreign resources that would block it partway through, as text for a message.
+    /// The resources that would block it partway through, as text for a message.
     pub obstacles: Option<String>,
 }
 
@@ -43,20 +44,24 @@ impl Client {
             self.context.refuse_lent(state, &Vec::from_iter(state.slots.keys().cloned())).await?;
             judged = judge(state, &survey);
         }
-        let those = |wanted: Verdict| {
-            let those = judged.iter().filter(|(_, verdict)| *verdict == wanted);
-            Some(listing(those.map(|(blocker, _)| blocker))).filter(|list| !list.is_empty())
-        };
-        if let Some(occupants) = those(Verdict::Occupant) {
-            let name = &state.network.spec.name;
-            return Err(Error::blocked(format!("{name} is in use: {occupants}")));
-        }
+        check_vacant(state, &judged)?;
         self.context.refuse_unknown_borrowers(state, &judged).await?;
-        Ok(Preview {
-            receipt: Receipt::foreseen(state, &judged),
-            departing: those(Verdict::Departing),
-            obstacles: those(Verdict::Foreign),
-        })
+        let those = |wanted: Verdict| {
+            let those = judged.iter().filter(move |(_, verdict)| *verdict == wanted);
+            those.map(|(blocker, _)| blocker.to_string())
+        };
+        let (mut receipt, taken) =
+            (Receipt::foreseen(state, &judged), find_taken(&cloud, state).await?);
+        let obstacles = taken.iter().map(|it| format!("{} {} ({})", it.kind, it.id, it.why));
+        let [departing, obstacles] =
+            [listing(those(Verdict::Departing)), listing(obstacles.chain(those(Verdict::Foreign)))]
+                .map(|list| Some(list).filter(|list| !list.is_empty()));
+        for line in taken {
+            receipt.deleted.retain(|own| own.id != line.id);
+            receipt.kept.retain(|kept| kept.id != line.id);
+            receipt.kept.push(line);
+        }
+        Ok(Preview { receipt, departing, obstacles })
     }
 
     /// Records that a teardown was refused during its preview, for [`Client::summary`] to show.
@@ -87,4 +92,18 @@ impl Client {
         }
         Ok(receipt)
     }
+}
+
+/// A survey of the VPC does not show these, since they are no longer in it.
+async fn find_taken(cloud: &Cloud, state: &State) -> Result<Vec<Line>, Error> {
+    let mut own = Vec::new();
+    for kind in [Kind::Address, Kind::NatGateway, Kind::InternetGateway] {
+        own.extend(cloud.list(kind, Query::Ids(&Vec::from_iter(state.made(kind).cloned()))).await?);
+    }
+    // An Elastic IP whose handover has begun is anybody's to use.
+    let attempts = state.slots.values().flat_map(|record| &record.attempts);
+    let given =
+        Vec::from_iter(attempts.filter(|it| it.is_given_away).filter_map(|it| it.resource()));
+    own.retain(|resource| !given.contains(&&resource.id));
+    Ok(taken(state, &own))
 }

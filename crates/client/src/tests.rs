@@ -85,10 +85,10 @@ fn futures_are_send(
     let (id, name) = (&network.id, &network.spec.name);
     send(Client::on_stack(config, ""));
     send(Explanation::of_vpc(config, &"".into(), AwsCli::new));
-    send(Forecast::of_new(config, network.spec.clone()));
     send(client.check(state));
     send(client.confirm_absent(name, None));
     send(client.explain(state, AwsCli::new));
+    send(client.explain_in(&network.account, &"".into(), AwsCli::new));
     send(client.extend(id, Reprieve::Hold));
     send(client.find(name));
     send(client.history(state));

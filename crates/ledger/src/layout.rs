@@ -10,6 +10,7 @@
 //! | `network#ID` | `entry#RESOURCE` | One line of its receipt |
 //! | `network#ID` | `watch` | Its lifecycle state: clusters, extension and last known drift |
 //! | `network#ID` | `refusal` | The last `down` that ended before it got the lease |
+//! | `network#ID` | `check` | When it was last checked for drift, and what was found |
 //! | `roster` | a network's id | Its entry in the active-network index, for events and the sweep |
 //! | `releases` | a name | The last deletion request for it |
 //! | `pace#ACCOUNT#REGION` | `up` or `down` | Until when runs have reserved EC2's token buckets |
@@ -72,6 +73,10 @@ pub(crate) fn lifecycle(network: &NetworkId) -> Key {
 
 pub(crate) fn refusal(network: &NetworkId) -> Key {
     Key { partition: partition(network), sort: "refusal".to_owned() }
+}
+
+pub(crate) fn check(network: &NetworkId) -> Key {
+    Key { partition: partition(network), sort: "check".to_owned() }
 }
 
 pub(crate) fn listing(network: &NetworkId) -> Key {

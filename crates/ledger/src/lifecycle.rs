@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use vpcward_model::{
     Error, Name, NetworkId,
-    record::{Fence, Lifecycle, Listing, Reason, Refusal, Release, State},
-    rules::pace,
+    record::{Check, Fence, Lifecycle, Listing, Reason, Refusal, Release, State},
+    rules::{inspect::Finding, pace},
     timing::CLOCK_SKEW,
 };
 
@@ -105,6 +105,24 @@ impl Ledger {
         let after = (state.run.fence, state.run.rank());
         self.update(layout::refusal(&state.network.id), |_| Refused { down: down.clone(), after })
             .await
+    }
+
+    /// The last check for drift, unless a run has been accepted since.
+    pub async fn last_check(&self, state: &State) -> Result<Option<Check>, Error> {
+        let (_, check) = self.read::<Check>(&layout::check(&state.network.id)).await?;
+        Ok(check.filter(|check| check.after == state.run.fence))
+    }
+
+    /// Records what a check for drift has found.
+    pub async fn put_check(
+        &self,
+        state: &State,
+        findings: &[Finding],
+        at: Timestamp,
+    ) -> Result<(), Error> {
+        let drift = findings.iter().map(|finding| finding.message.clone()).collect();
+        let check = Check { at, after: state.run.fence, drift };
+        self.update(layout::check(&state.network.id), |_| check.clone()).await
     }
 
     /// The last deletion request for a name.

@@ -242,7 +242,7 @@ impl Filling<'_> {
         tracing::info!(slot = %self.record.slot, attempt = %attempt.id, "creating");
         match self.run.cloud.create(&attempt.blueprint, &self.tags(attempt), &attempt.id).await {
             Err(error) if error.class == Class::Unknown => {
-                Err(Halt::wait(format!("the outcome is unknown: {error}")))
+                Err(Halt::wait("waiting to learn whether the call was carried out").because(error))
             }
             result => Ok(result),
         }

@@ -9,10 +9,10 @@ use vpcward_model::{
     Error, ErrorKind, Kind, ResourceId,
     record::Entry,
     resource::{DeletedBy, Thing},
-    rules::blocker::{Blocker, Verdict},
+    rules::blocker::{Blocker, Verdict, in_the_way},
 };
 
-use super::{Until, View, vacancy::blocked};
+use super::{Until, View};
 use crate::{Flow, Halt, Run, flow, flow::or_gone};
 
 impl Run<'_> {
@@ -152,11 +152,9 @@ impl Run<'_> {
 
     /// Ends the run if the VPC has something foreign of a kind that is `wanted`.
     pub(crate) fn stop_at_foreign(&self, view: &View, wanted: fn(Thing) -> bool) -> Flow<()> {
-        match view.those(|blocker, verdict| *verdict == Verdict::Foreign && wanted(blocker.kind)) {
-            Some(foreign) => {
-                Err(blocked(&self.state, "still holds what is not ours", &foreign).into())
-            }
-            None => Ok(()),
-        }
+        let foreign =
+            view.free().filter(|(it, verdict)| *verdict == Verdict::Foreign && wanted(it.kind));
+        let what = "is partly deleted, and its VPC still holds what is not vpcward's";
+        Ok(in_the_way(&self.state, what, foreign.map(|(blocker, _)| blocker))?)
     }
 }

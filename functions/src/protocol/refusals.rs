@@ -88,7 +88,11 @@ impl Run<'_> {
             (Class::Rejected, _) => (answer, 0),
             _ => return error.into(),
         };
-        let halt = if error.class == Class::InUse { error.into() } else { Halt::wait(&reason) };
+        let halt = if error.class == Class::InUse {
+            error.into()
+        } else {
+            Halt::wait(format!("waiting for {} to go", what.id)).because(&reason)
+        };
         self.wait_or_give_up(what, &reason, minutes, halt).await
     }
 
@@ -125,9 +129,8 @@ impl Run<'_> {
             return Err(error.into());
         }
         let answer = error.message.lines().next().unwrap_or_default();
-        Err(Halt::wait(format!(
-            "denied, perhaps because AWS has not caught up yet ({answer:.REASON_CHARS$})"
-        )))
+        Err(Halt::wait("waiting for AWS to catch up")
+            .because(format_args!("{answer:.REASON_CHARS$}")))
     }
 
     /// Whether this step first called this for `kind`, on any poll, at least `minutes` ago. Resources of

@@ -1,15 +1,15 @@
 //! Checks the network for occupants and other resources before anything is deleted from it.
 
-use std::{collections::BTreeSet, fmt::Write};
+use std::collections::BTreeSet;
 
 use vpcward_model::{
-    Error, ResourceId, Slot, listing,
+    ResourceId, Slot, listing,
     record::{Attempt, AttemptState, SlotRecord, State},
     resource::{
         Thing,
         survey::{Interface, Survey},
     },
-    rules::blocker::{Blocker, Verdict, held, judge},
+    rules::blocker::{Blocker, Verdict, check_vacant, held, in_the_way, judge},
 };
 
 use crate::{Flow, Halt, Run};
@@ -26,7 +26,7 @@ pub(crate) struct View {
 
 impl View {
     /// The blockers that this run does not have to skip.
-    pub(crate) fn free(&self) -> impl Iterator<Item = &Judged> {
+    pub(crate) fn free(&self) -> impl Iterator<Item = &Judged> + Clone {
         self.judged.iter().filter(|(blocker, _)| !self.held.contains(&blocker.id))
     }
 
@@ -45,33 +45,9 @@ fn those<'a>(
     Some(listing(found.map(|(blocker, _)| blocker)))
 }
 
-/// The error that ends the run as blocked by `blockers`, which are not ours to delete.
-pub(super) fn blocked(state: &State, what: &str, blockers: &str) -> Error {
-    let (name, region) = (&state.network.spec.name, &state.network.region);
-    let vpc = state.resource(&Slot::Vpc).map(ToString::to_string).unwrap_or_default();
-    Error::blocked(format!(
-        "{name} {what}: {blockers}. vpcward does not delete these. \
-         `vpcward explain {vpc} --region {region}` shows how to; then run `down` again"
-    ))
-}
-
 /// Keeps a network in use from being torn down: fails on an occupant, and waits for departing ones.
 pub(crate) fn require_vacant(state: &State, judged: &[Judged]) -> Flow<()> {
-    if let Some(occupants) = those(judged, |_, verdict| *verdict == Verdict::Occupant) {
-        let mut error = blocked(state, "is in use", &occupants);
-        // A cluster's owner may not know that an endpoint service exists, or how to delete it.
-        let services = judged.iter().filter(|(blocker, _)| blocker.kind == Thing::EndpointService);
-        for (service, _) in services.take(3) {
-            if let Some((note, delete)) = service.note.as_ref().zip(service.commands.last()) {
-                let id = &service.id;
-                let _ = write!(
-                    error.message,
-                    "\n{id}: {note}. Once none is, this deletes it: {delete}"
-                );
-            }
-        }
-        return Err(error.into());
-    }
+    check_vacant(state, judged)?;
     match those(judged, |_, verdict| *verdict == Verdict::Departing) {
         Some(departing) => Err(Halt::wait(format!("waiting for {departing} to go"))),
         None => Ok(()),
@@ -104,10 +80,9 @@ impl Run<'_> {
     /// Surveys the VPC, and fails on any occupant except instances that we could not terminate.
     pub(crate) async fn survey(&self) -> Flow<View> {
         let (view, noted) = (self.survey_with_strays().await?, self.noted());
-        let is_stray = |verdict: &Verdict| matches!(verdict, Verdict::Stray(_));
-        if let Some(new) = view.those(|it, verdict| is_stray(verdict) && !noted.contains(&it.id)) {
-            return Err(blocked(&self.state, "is in use again", &new).into());
-        }
+        let strays = view.free().filter(|(_, verdict)| matches!(verdict, Verdict::Stray(_)));
+        let new = strays.map(|(blocker, _)| blocker).filter(|it| !noted.contains(&it.id));
+        in_the_way(&self.state, "is in use again by", new)?;
         // An instance that this run has seen terminated can only appear in a stale read.
         match view.those(|blocker, _| blocker.kind == Thing::Instance) {
             Some(ended) => Err(Halt::wait(format!("waiting for {ended} to go"))),

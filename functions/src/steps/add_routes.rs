@@ -2,10 +2,10 @@
 //! and peering connections.
 
 use vpcward_model::{
-    Error, ResourceId, Slot,
+    Error, ResourceId, Slot, ZoneId,
     plan::{Hop, Table},
     resource::{Resource, survey::Link},
-    spec::Destination,
+    spec::{Destination, Role},
 };
 
 use crate::{Flow, Halt, Run, flow};
@@ -58,14 +58,31 @@ async fn add(
                     link.id
                 )));
             }
-            None => {
-                return Err(Error::blocked(format!(
-                    "{id} is not attached to {vpc}, so routes cannot lead to it. All else has been \
-                     built: attach it, and run `up` again"
-                ))
-                .into());
-            }
+            None => return Err(unattached(run, id, vpc).into()),
         },
     };
     run.route(table, to, via).await
+}
+
+/// Gives the ids that attaching the VPC takes: a subnet in each zone, and a private one if there is one.
+fn unattached(run: &Run<'_>, link: &ResourceId, vpc: &ResourceId) -> Error {
+    let (plan, region) = (run.plan(), &run.state.network.region);
+    let subnet = |zone: &ZoneId| {
+        let here = plan.subnets.iter().filter(|subnet| subnet.zone == *zone);
+        let best = here.min_by_key(|subnet| subnet.role != Role::Private)?;
+        run.state.resource(&best.slot()).map(ResourceId::as_str)
+    };
+    let subnets = Vec::from_iter(plan.zones().iter().filter_map(subnet)).join(" ");
+    let step = if link.is_a("tgw") {
+        format!(
+            "Attach it, and then run `up` again. This attaches it: `aws ec2 \
+             create-transit-gateway-vpc-attachment --region {region} --transit-gateway-id {link} \
+             --vpc-id {vpc} --subnet-ids {subnets}`"
+        )
+    } else {
+        "Peer the VPC again, put the new connection in `routes`, and run `up` again".to_owned()
+    };
+    Error::blocked(format!(
+        "{link} is not attached to {vpc}, so routes cannot lead to it. All else has been built. {step}"
+    ))
 }

@@ -37,14 +37,15 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
         context.ledger.amend(seen, &before).await?;
         network
     } else {
-        let network = context.propose(spec, None).await?.network;
+        let proposal = context.propose(spec, None).await?;
         if let Some(id) = &limits.network_id {
             let message =
                 format!("the ledger has no network {id}; leave `networkId` out to build a new one");
             return Err(Error::superseded(message).into());
         }
+        proposal.check_approved(&limits, context.now()).await?;
         let (ledger, created_at) = (context.ledger.id().await?, applicant.started_at);
-        Network { ledger, created_at, requested_at, ..network }
+        Network { ledger, created_at, requested_at, ..proposal.network }
     };
     let run = applicant.accepted(standing.map(|state| &state.run), context.now());
     let run = Run { ranks_at: run.ranks_at.or(limits.requested_at.and(Some(requested_at))), ..run };
@@ -92,6 +93,7 @@ async fn update(
         return Ok((Network { replaces: Vec::new(), ..proposal.network }, state));
     }
     let proposal = context.propose_change(spec, cloud, caught_up).await?;
+    proposal.check_approved(limits, context.now()).await?;
     refuse_unconfirmed(&proposal, limits)?;
     context.check_removals(&state, &proposal).await?;
     let mut network = Network { requested_at, ..proposal.network };

@@ -2,6 +2,8 @@
 //!
 //! A difference may only be a stale read, so the step waits. A difference that persists is repaired.
 
+use std::collections::BTreeSet;
+
 use vpcward_model::{
     Error, ErrorKind, Kind, Slot, listing,
     record::{Outputs, Severity},
@@ -66,7 +68,10 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     match (failure, outputs) {
         (Some(failure), _) => Err(failure.into()),
         (None, Some(_)) => Ok(format!("all {} resources are as planned", seen.resources.len())),
-        (None, None) => Err(Halt::wait(found)),
+        (None, None) => {
+            let slots = BTreeSet::from_iter(findings.iter().map(|finding| &finding.slot));
+            Err(Halt::wait(format!("waiting to see {} as planned", listing(slots))).because(found))
+        }
     }
 }
 

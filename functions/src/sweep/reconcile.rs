@@ -9,7 +9,7 @@ use vpcward_model::{
     rules::{
         blocker::aged_leaks,
         event::{Event, News},
-        inspect::{Observation, inspect},
+        inspect::{Finding, Observation, inspect},
         lifecycle::Sighting,
     },
     spec::{DriftPolicy, LeakPolicy},
@@ -234,6 +234,8 @@ impl Sweep {
             );
         }
         if !self.is_dry_run {
+            let recorded = record_check(context, state, &findings).await;
+            swept.record(&state.network.spec.name, recorded);
             swept.orders.extend(context.answer_drift(state, findings, &occasion).await?);
         }
         // Retry a failed repair, which may have been for a duplicate, but never repair drift unasked.
@@ -275,6 +277,17 @@ impl Sweep {
         }
         Ok(())
     }
+}
+
+/// Records the check for `list` and `status`. The sweep's first look reads less than `check` does, so it
+/// takes a full one to clear drift that is on record.
+async fn record_check(context: &Context, state: &State, findings: &[Finding]) -> Result<(), Error> {
+    let ledger = &context.ledger;
+    if findings.is_empty() && ledger.last_check(state).await?.is_some_and(|it| !it.drift.is_empty())
+    {
+        return ledger.put_check(state, &context.drift(state).await?, context.now()).await;
+    }
+    ledger.put_check(state, findings, context.now()).await
 }
 
 /// Whether a create call whose response was lost has created a resource after all.

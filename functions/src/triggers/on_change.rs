@@ -31,6 +31,7 @@ pub(crate) async fn run(context: &Context, event: &Event) -> Result<Vec<Order>, 
                 unharmed.push(state);
             } else {
                 let occasion = event.id.as_deref().unwrap_or_default();
+                context.ledger.put_check(&state, &findings, context.now()).await?;
                 orders.extend(context.answer_drift(&state, findings, occasion).await?);
             }
         }

@@ -35,7 +35,7 @@ async fn a_local_run_builds_and_removes_a_network() {
         let first = down.output().unwrap();
         if !first.status.success() {
             let said = String::from_utf8_lossy(&first.stderr);
-            assert!(said.contains("is in use: interface eni-"), "{said}");
+            assert!(said.contains("is in use by:\n  interface eni-"), "{said}");
             thread::sleep(Duration::from_secs(5));
             document(&mut down);
         }

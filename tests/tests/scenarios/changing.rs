@@ -1,7 +1,7 @@
 //! An `up` on a network that stands.
 
 use serde_json::json;
-use vpcward_model::ErrorKind;
+use vpcward_model::{ErrorKind, rules::review::Review, spec::Spec};
 use vpcward_sim::{Egress, Kind};
 use vpcward_tests::World;
 
@@ -155,4 +155,33 @@ async fn new_cidrs_go_around_other_peoples_subnets() {
     let subnets = json!([{"zone": "euw1-az3", "role": "private", "cidr": "10.0.32.0/20"}]);
     let clash = world.up(json!({"name": "blue", "nat": "none", "subnets": subnets})).await;
     assert_fails(clash, ErrorKind::Blocked, &[&theirs, "10.0.32.0/24"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_run_with_a_plans_digest_does_that_or_nothing() {
+    let world = World::default();
+    let digest = async |spec: &serde_json::Value| {
+        let (state, now) = (world.state("blue").await, world.now());
+        let proposal = world.context().propose(Spec::from_json(spec).unwrap(), state.as_ref());
+        let proposal = proposal.await.unwrap();
+        let after = proposal.foreseen(now);
+        let seen = vpcward_functions::observe(&proposal.cloud, &after).await.unwrap();
+        let review = Review::new(proposal.before.as_ref(), &after, &seen, &proposal.removals, now);
+        let mut request = spec.clone();
+        request["planDigest"] = json!(review.plan_digest);
+        request
+    };
+    let mut first = digest(&json!({"name": "blue", "zones": 1})).await;
+    let outputs = world.up(first.clone()).await.unwrap();
+    first["name"] = json!("red");
+    assert_fails(world.up(first).await, ErrorKind::Blocked, &["out of date"]);
+
+    let spec = json!({"name": "blue", "zones": 1, "endpoints": ["s3"]});
+    let approved = digest(&spec).await;
+    world.tag(outputs.vpc_id.as_str(), "Name", "theirs");
+    minutes(6).await;
+    let writes = world.writes().len();
+    assert_fails(world.up(approved).await, ErrorKind::Blocked, &["out of date"]);
+    assert_eq!(world.writes().len(), writes);
+    assert_eq!(world.up(digest(&spec).await).await.unwrap().endpoint_ids.len(), 1);
 }

@@ -9,14 +9,11 @@ use std::{
 use vpcward_model::{Error, import, spec::Spec};
 
 use super::Done;
-use crate::{
-    args::File,
-    console::{Console, note},
-};
+use crate::console::{Console, warn};
 
-pub(super) fn run(file: &File, console: Console) -> Done {
+pub(super) fn run(file: &Path, console: Console) -> Done {
     let spec = read(file)?;
-    console.result(&spec, import::to_yaml(&spec)?)
+    console.verbatim(&spec, &import::to_yaml(&spec)?)
 }
 
 /// The name by which messages refer to the file.
@@ -24,25 +21,25 @@ pub(super) fn shown(path: &Path) -> String {
     if path.as_os_str() == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
 
-pub(super) fn bytes(path: &Path) -> Result<Vec<u8>, Error> {
+/// Reads one byte past `limit`, so that the caller can report that the file is too large.
+pub(super) fn bytes(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
     let (is_stdin, shown) = (path.as_os_str() == "-", shown(path));
     let mut bytes = Vec::new();
     let mut read = || -> io::Result<usize> {
         let source: Box<dyn Read> =
             if is_stdin { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
-        // Read one byte past the limit, so that the importer can report that the file is too large.
-        source.take(import::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)
+        source.take(limit as u64 + 1).read_to_end(&mut bytes)
     };
     read().map_err(|error| Error::invalid(format!("cannot read {shown}: {error}")))?;
     Ok(bytes)
 }
 
-pub(super) fn read(File { path }: &File) -> Result<Spec, Error> {
+pub(super) fn read(path: &Path) -> Result<Spec, Error> {
     let shown = shown(path);
-    let imported = import::read(&bytes(path)?, &|name| env::var(name).ok())
+    let imported = import::read(&bytes(path, import::MAX_BYTES)?, &|name| env::var(name).ok())
         .map_err(|error| Error::new(error.kind, format!("{shown}: {error}")))?;
     for warning in &imported.warnings {
-        note(format_args!("warning: {shown}: {warning}"));
+        warn(format_args!("{shown}: {warning}"));
     }
     Ok(imported.spec)
 }

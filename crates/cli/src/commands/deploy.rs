@@ -7,8 +7,8 @@ use vpcward_model::{Error, ErrorKind};
 use super::Done;
 use crate::{
     args::{Deployment, Options},
-    console::{Console, confirm, note},
-    credentials, hints, render,
+    console::{Console, confirm, note, tell},
+    credentials, render,
 };
 
 /// Empty unless this is a release build.
@@ -20,7 +20,7 @@ struct Terminal {
 
 impl Operator for Terminal {
     fn tell(&self, line: &str) {
-        note(hints::complete(line));
+        tell(line);
     }
 
     fn review(&self, changes: &ChangeSet) {

@@ -9,7 +9,7 @@ use crate::{args::Args, console::Console};
 
 pub(super) fn schema(console: Console) -> Done {
     let schema = spec::schema();
-    console.result(&schema, format_args!("{schema:#}"))
+    console.verbatim(&schema, &format!("{schema:#}\n"))
 }
 
 pub(super) fn completions(shell: Shell, console: Console) -> Done {

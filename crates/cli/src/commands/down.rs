@@ -11,7 +11,7 @@ use super::{Done, explain, wait};
 use crate::{
     args::Options,
     backend::Backend,
-    console::{Console, Failure, confirm, note},
+    console::{Console, Failure, confirm, note, tell, warn},
     follow, render,
 };
 
@@ -55,7 +55,10 @@ pub(super) async fn ended(
 ) -> Done {
     let receipt = match result {
         Ok(receipt) => backend.client.whole_receipt(receipt).await?,
-        Err(error) => return Err(explained(&backend.client, name, error, options).await),
+        Err(error) if console.is_json() => {
+            return Err(explained(&backend.client, name, error, options).await);
+        }
+        Err(error) => return Err(error.into()),
     };
     console.result(&receipt, render::receipt(&receipt))
 }
@@ -78,7 +81,8 @@ async fn prepare(client: &Client, state: Option<&State>, order: Order<'_>) -> Re
             let Some(obstacles) = obstacles else { return Ok(Next::Show(receipt)) };
             note(render::receipt(&receipt));
             return Err(Error::blocked(format!(
-                "teardown would stop at resources that this network does not own: {obstacles}"
+                "the teardown of {name} would stop at {obstacles}. Delete or detach what is listed, and \
+                 then run `down`"
             )));
         }
         None if dry_run => return Ok(Next::Show(client.confirm_absent(name, state).await?)),
@@ -90,7 +94,12 @@ async fn prepare(client: &Client, state: Option<&State>, order: Order<'_>) -> Re
             note(render::receipt(&foreseen?.receipt));
             confirm(&format!("Delete {name}?"))?;
         }
-        Some(state) => note(render::receipt(&Receipt::foreseen(state, &[]))),
+        // The run decides, and records and announces a refusal. It may also find the way clear by then.
+        Some(state) => {
+            if let Ok(foreseen) = preview(client, state).await {
+                note(render::receipt(&foreseen.receipt));
+            }
+        }
         None => {}
     }
     // Always pin an id, so that the run cannot delete a network created after the confirmation.
@@ -101,24 +110,27 @@ async fn prepare(client: &Client, state: Option<&State>, order: Order<'_>) -> Re
 }
 
 async fn preview(client: &Client, state: &State) -> Result<Preview, Error> {
-    let warn = |what: &String| note(format_args!("warning: could not check {what}"));
-    let preview = client.preview_down(state, warn).await?;
+    let warn = |what: &String| warn(format_args!("could not check {what}"));
+    let preview = Box::pin(client.preview_down(state, warn)).await?;
     if let Some(departing) = &preview.departing {
-        note(format_args!("Teardown first waits for {departing} to be deleted."));
+        tell(format_args!("Teardown first waits for {departing} to be deleted."));
     }
     Ok(preview)
 }
 
-/// Attaches the output of `explain` to the error of a blocked teardown.
+/// Attaches the output of `explain` to the error of a blocked teardown, for a program to read.
 async fn explained(client: &Client, name: &Name, error: Error, options: &Options) -> Failure {
     let mut explanation = None;
     if error.kind == ErrorKind::Blocked
         && let Ok(Some(Snapshot { state, .. })) = client.find(name).await
         && let Some(vpc) = state.resource(&Slot::Vpc)
     {
-        match client.explain(&state, |region: &Region| explain::aws_cli(region, options)).await {
+        let cli = |region: &Region| {
+            explain::aws_cli(region, state.network.spec.account.as_ref(), options)
+        };
+        match client.explain(&state, cli).await {
             Ok(found) => explanation = found.map(Box::new),
-            Err(error) => note(format_args!("warning: cannot list what is in {vpc}: {error}")),
+            Err(error) => warn(format_args!("cannot list what is in {vpc}: {error}")),
         }
     }
     Failure::Error { error, explanation }

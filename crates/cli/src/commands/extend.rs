@@ -4,7 +4,7 @@ use vpcward_client::Reprieve;
 use vpcward_model::Name;
 
 use super::Done;
-use crate::{args, backend::Backend, console::Console};
+use crate::{args, backend::Backend, console::Console, render::prose};
 
 pub(super) async fn run(
     backend: &Backend,
@@ -26,5 +26,5 @@ pub(super) async fn run(
         Some(at) => format!("{name} expires at {at:.0}."),
         None => format!("{name} does not expire."),
     };
-    console.result(&summary, text)
+    console.result(&summary, prose(text))
 }

@@ -5,7 +5,7 @@ use vpcward_client::{RunEntry, Timeline};
 use vpcward_model::{Error, Name};
 
 use super::Done;
-use crate::{backend::Backend, console::Console, hints, render};
+use crate::{backend::Backend, console::Console, render};
 
 pub(super) async fn run(
     backend: &Backend,
@@ -61,6 +61,6 @@ fn drawing(entry: &RunEntry, timeline: &Timeline) -> impl Iterator<Item = String
     };
     [format!("Run {}: {}, {outcome} ({})", run.fence, run.action, run.id), chart]
         .into_iter()
-        .chain(run.error.as_ref().map(|error| hints::complete(&error.message)))
+        .chain(run.error.as_ref().map(render::prose))
         .chain(console_url.clone())
 }

@@ -1,63 +1,46 @@
 //! `list`.
 
-use jiff::Timestamp;
 use serde_json::json;
-use vpcward_client::{Summary, Unreadable};
+use vpcward_client::Unreadable;
 
 use super::Done;
 use crate::{
     backend::Backend,
-    console::{Console, note},
-    render::{self, or_blank},
+    console::{Console, warn},
+    filter::{Filter, UNREADABLE, admit},
+    render,
 };
 
-const HEADER: [&str; 8] = ["NAME", "STATE", "AGE", "EXPIRES", "MONTHLY", "REGION", "VPC", "ID"];
-const UNREADABLE: &str = "unreadable";
-
-pub(super) async fn run(backend: &Backend, all: bool, console: Console) -> Done {
-    let (client, mut networks, mut rows) = (&backend.client, Vec::new(), Vec::new());
-    for found in client.networks(all).await? {
-        let trouble = match found {
-            Ok(state) => {
-                let summary = client.summary(&state).await?;
-                rows.push(row(&summary, client.now()));
-                networks.push(json!(summary));
-                state.network.check_readable().err()
-            }
-            Err(Unreadable { name, id, error, .. }) => {
-                let mut row = <[String; 8]>::default();
-                row[0] = or_blank(name.as_ref().map(|name| name.escape_debug()));
-                (row[1], row[7]) = (UNREADABLE.to_owned(), or_blank(id.as_ref()));
-                rows.push(row);
-                networks.push(
-                    json!({"name": name, "state": UNREADABLE, "networkId": id, "error": error}),
-                );
-                Some(error)
-            }
+pub(super) async fn run(
+    backend: &Backend,
+    all: bool,
+    filters: &[Filter],
+    only_needy: bool,
+    console: Console,
+) -> Done {
+    let (client, mut networks) = (&backend.client, Vec::new());
+    for found in client.networks(all || filters.iter().any(Filter::wants_ended)).await? {
+        let (trouble, network) = match found {
+            Ok(state) => (state.network.check_readable().err(), Ok(client.summary(&state).await?)),
+            Err(unreadable) => (Some(unreadable.error.clone()), Err(unreadable)),
         };
-        trouble.inspect(|error| note(format_args!("warning: {error}")));
+        let summary = network.as_ref().ok();
+        if admit(filters, summary) && (!only_needy || summary.is_none_or(|it| it.needs_attention)) {
+            trouble.inspect(|error| warn(error));
+            networks.push(network);
+        }
     }
-    let text = if rows.is_empty() {
-        "No networks.".to_owned()
-    } else {
-        render::table([HEADER.map(str::to_owned)].into_iter().chain(rows))
+    let entries = networks.iter().map(|network| match network {
+        Ok(summary) => json!(summary),
+        Err(Unreadable { name, id, error, .. }) => {
+            json!({"name": name, "state": UNREADABLE, "networkId": id, "error": error, "needsAttention": true})
+        }
+    });
+    let text = match (networks.is_empty(), filters.is_empty()) {
+        (false, _) => render::list(&networks, client.now()),
+        (true, false) => "No network matches.".to_owned(),
+        (true, true) if only_needy => "No network needs attention.".to_owned(),
+        (true, true) => "No networks.".to_owned(),
     };
-    console.result(&json!({ "networks": networks }), text)
-}
-
-fn row(network: &Summary, now: Timestamp) -> [String; 8] {
-    [
-        network.name.to_string(),
-        render::headline(network),
-        render::age(now.duration_since(network.created_at)),
-        match network.expires_at {
-            _ if network.on_hold => "on hold".to_owned(),
-            Some(at) if at <= now => "due".to_owned(),
-            at => or_blank(at.map(|at| format!("in {}", render::age(at.duration_since(now))))),
-        },
-        or_blank(network.monthly_cents.map(render::dollars)),
-        network.region.to_string(),
-        or_blank(network.vpc_id.as_ref()),
-        network.network_id.to_string(),
-    ]
+    console.result(&json!({ "networks": Vec::from_iter(entries) }), text)
 }

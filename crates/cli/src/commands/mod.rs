@@ -21,12 +21,12 @@ mod up;
 mod wait;
 
 use vpcward_client::Sandbox;
-use vpcward_model::Error;
+use vpcward_model::{Error, ErrorKind, spec::Spec};
 
 use crate::{
     args::{Args, Command, Goal, Options},
     backend::Backend,
-    console::{Console, Failure},
+    console::{Console, Failure, tell},
     credentials,
 };
 
@@ -59,25 +59,33 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
         Command::Doctor => doctor::run(options, console).await,
         Command::Schema => describe::schema(console),
         Command::Completions { shell } => describe::completions(*shell, console),
-        Command::Convert { file } => convert::run(file, console),
+        Command::Convert { file } => convert::run(&file.path, console),
         Command::Sandbox(command) => sandbox::run(command, options, console).await,
-        Command::Explain { vpc, script } => explain::run(vpc, *script, options, console).await,
-        Command::Plan { file } => {
-            let spec = convert::read(file)?;
-            if !options.sandbox && !options.local && options.stack.is_none() {
-                return Box::pin(plan::by_default(options, spec, console)).await;
+        Command::Explain { vpc, script, account } => {
+            Box::pin(explain::run(vpc, account.as_ref(), *script, options, console)).await
+        }
+        Command::Plan(planning) => {
+            let spec = convert::read(&planning.file.path)?;
+            let run = async |backend: &Backend| plan::run(backend, &spec, planning, console).await;
+            if options.sandbox {
+                return planned(options, &spec, run).await;
             }
-            acting(options, async |backend| plan::run(backend, spec, console).await).await
+            let stack = options.stack_name();
+            let tell = || {
+                tell(format_args!(
+                    "There is no stack {stack:?} here, so this is planned as a new network."
+                ));
+            };
+            Box::pin(run(&Backend::with_or_without_stack(options, tell).await?)).await
         }
         Command::Check { name } => {
             acting(options, async |backend| check::run(backend, name, console).await).await
         }
-        Command::Up { file, yes, no_wait, wait_for } => {
-            let spec = convert::read(file)?;
-            acting(options, async |backend| {
-                up::run(backend, spec, *yes, (!no_wait).then_some(*wait_for), console).await
-            })
-            .await
+        Command::Up { source, yes, no_wait, wait_for } => {
+            let (spec, saved) = up::read(source)?;
+            let order =
+                up::Order { spec: &spec, saved, yes: *yes, goal: (!no_wait).then_some(*wait_for) };
+            planned(options, &spec, async |backend| up::run(backend, order, console).await).await
         }
         Command::Down { name, yes, dry_run, network_id, no_wait } => {
             let order = down::Order {
@@ -97,12 +105,16 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
         }
         Command::Release { name, keep_tags, yes } => {
             acting(options, async |backend| {
-                release::run(backend, name, *keep_tags, *yes, console).await
+                Box::pin(release::run(backend, name, *keep_tags, *yes, console)).await
             })
             .await
         }
-        Command::Status { name } => status::run(&reading(options).await?, name, console).await,
-        Command::List { all } => list::run(&reading(options).await?, *all, console).await,
+        Command::Status { name, spec, format } => {
+            status::run(&reading(options).await?, name, *spec, *format, console).await
+        }
+        Command::List { all, filters, needs_attention } => {
+            list::run(&reading(options).await?, *all, filters, *needs_attention, console).await
+        }
         Command::Outputs { name, format, file } => {
             outputs::run(&reading(options).await?, name, *format, file.as_deref(), console).await
         }
@@ -124,6 +136,25 @@ async fn acting(options: &Options, command: impl AsyncFnOnce(&Backend) -> Done) 
     let done = Box::pin(command(&Backend::in_sandbox(&sandbox, options)?)).await;
     let closed = sandbox.close();
     done.and(closed.map_err(Failure::from))
+}
+
+/// Like [`acting`], for a command that plans `spec`. If the sandbox refuses the spec for a reason that
+/// AWS would not have, the error says so.
+async fn planned(
+    options: &Options,
+    spec: &Spec,
+    command: impl AsyncFnOnce(&Backend) -> Done,
+) -> Done {
+    let mut done = acting(options, command).await;
+    if let Err(Failure::Error { error, .. }) = &mut done
+        && options.sandbox
+        && matches!(error.kind, ErrorKind::Invalid | ErrorKind::Failed)
+        && let Ok(sandbox) = Sandbox::open(&options.state, 1)
+        && let Some(advice) = Box::pin(sandbox.advice(spec, options.region.as_ref(), error)).await
+    {
+        error.message = format!("{error}\n{advice}");
+    }
+    done
 }
 
 /// The backend for a command that needs only the ledger.

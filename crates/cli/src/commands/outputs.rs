@@ -2,18 +2,18 @@
 
 use std::{env, path::Path};
 
-use serde_json::json;
 use vpcward_client::NetworkState;
 use vpcward_model::{
-    Error, ErrorKind, Name,
+    Error, Name,
     export::{self, Format},
-    record::Phase,
+    import,
+    record::{Outputs, Phase},
 };
 
 use super::{Done, convert};
 use crate::{
     backend::Backend,
-    console::{Console, note},
+    console::{Console, warn},
     render,
 };
 
@@ -26,22 +26,34 @@ pub(super) async fn run(
 ) -> Done {
     let state = backend.network(name).await?.state;
     let word = backend.client.summary(&state).await?.state;
-    let Some(outputs) = &state.network.outputs else {
-        let is_building = word == NetworkState::Phase(Phase::Building);
-        let kind = if is_building { ErrorKind::Superseded } else { ErrorKind::Failed };
-        return Err(Error::new(
-            kind,
-            format!("{name} has no outputs: its state is {word}; see `vpcward status {name}`"),
-        )
+    let is_building = word == NetworkState::Phase(Phase::Building);
+    let may_go_on =
+        is_building || (word == NetworkState::Blocked && state.network.phase == Phase::Building);
+    let so_far = || Outputs::so_far(&state).filter(|_| may_go_on);
+    let Some(outputs) = &state.network.outputs.clone().or_else(so_far) else {
+        return Err(if is_building {
+            Error::superseded(format!(
+                "{name} has no subnets yet; `vpcward wait {name}` waits for them"
+            ))
+        } else {
+            Error::failed(format!(
+                "{name} has no outputs: its state is {word}; see `vpcward status {name}`"
+            ))
+        }
         .into());
     };
-    if state.network.phase != Phase::Ready {
-        note(format_args!(
-            "warning: the state of {name} is {word}; these ids are from when it was last ready"
+    if outputs.partial {
+        warn(format_args!(
+            "the state of {name} is {word}, so these are only the ids of its VPC, subnets, route tables \
+             and security groups, and they have not been verified"
+        ));
+    } else if state.network.phase != Phase::Ready {
+        warn(format_args!(
+            "the state of {name} is {word}; these ids are from when it was last ready"
         ));
     }
     let Some(format) = format else { return console.result(outputs, render::outputs(outputs)) };
-    let bytes = file.map(convert::bytes).transpose()?;
+    let bytes = file.map(|path| convert::bytes(path, import::MAX_BYTES)).transpose()?;
     let env = |name: &str| env::var(name).ok();
     let text =
         export::write(outputs, format, bytes.as_deref(), &env).map_err(|error| match file {
@@ -49,10 +61,10 @@ pub(super) async fn run(
             None => error,
         })?;
     for warning in export::warnings(&state.network.spec, outputs, format, &text, &env) {
-        note(format_args!("warning: {warning}"));
+        warn(warning);
     }
     match format {
         Format::Json => console.verbatim(outputs, &text),
-        _ => console.verbatim(&json!({ "format": format.to_string(), "text": text }), &text),
+        _ => console.formatted(format, &text),
     }
 }

@@ -1,32 +1,68 @@
 //! `plan`.
 
-use vpcward_client::Forecast;
-use vpcward_model::spec::Spec;
+use std::{fs, path::Path};
 
-use super::Done;
+use serde_json::json;
+use vpcward_client::{Forecast, SavedPlan};
+use vpcward_model::{Error, spec::Spec};
+
+use super::{Done, convert};
 use crate::{
-    args::Options,
+    args::{PlanFormat, Planning},
     backend::Backend,
-    console::{Console, note},
-    credentials, render,
+    console::{Console, Failure},
+    render,
 };
 
-pub(super) async fn run(backend: &Backend, spec: Spec, console: Console) -> Done {
-    let standing = backend.standing(&spec).await?;
-    let forecast = backend.client.plan(spec, standing.as_ref()).await?;
-    console.result(&forecast, render::forecast(&forecast))
+/// The exit code with which `--detailed-exitcode` reports changes.
+const HAS_CHANGES: u8 = 3;
+
+pub(super) async fn run(
+    backend: &Backend,
+    spec: &Spec,
+    given: &Planning,
+    console: Console,
+) -> Done {
+    let standing = backend.standing(spec).await?;
+    let forecast = Box::pin(backend.client.plan(spec.clone(), standing.as_ref())).await?;
+    given.out.iter().try_for_each(|path| save(&forecast, path))?;
+    match given.format {
+        PlanFormat::Text => {
+            console.result(&forecast, render::forecast(&forecast, next_step(given).as_deref()))
+        }
+        PlanFormat::Markdown => console.formatted("markdown", &render::markdown(&forecast)),
+        PlanFormat::Mermaid => console
+            .formatted("mermaid", &render::mermaid(&forecast.foreseen, &forecast.review.changes)),
+    }?;
+    if given.detailed_exitcode && forecast.review.has_changes() {
+        return Err(Failure::Reported(HAS_CHANGES));
+    }
+    Ok(())
 }
 
-/// Plans through the default stack. If that stack does not exist, plans a new network.
-pub(super) async fn by_default(options: &Options, spec: Spec, console: Console) -> Done {
-    let config = credentials::require(options).await?;
-    if let Some(backend) = Backend::on_stack(&config, options.stack_name()).await? {
-        return run(&backend, spec, console).await;
+fn next_step(Planning { file, out, .. }: &Planning) -> Option<String> {
+    let (lead, flag, path) = match out {
+        Some(path) => ("To apply exactly this, run", "--plan", path),
+        None => ("To apply it, run", "--file", &file.path),
+    };
+    let path = path.to_str().filter(|path| *path != "-" && !path.contains('`'))?;
+    let joint = if path.starts_with('-') { '=' } else { ' ' };
+    Some(format!("{lead} `vpcward up {flag}{joint}{}`.", shlex::try_quote(path).ok()?))
+}
+
+/// Replaces no file but an earlier plan, since a slip would otherwise destroy the spec.
+fn save(forecast: &Forecast, path: &Path) -> Result<(), Error> {
+    let shown = path.display();
+    if path.as_os_str() == "-" {
+        return Err(Error::invalid("--out needs a file's name, since the plan itself is printed"));
     }
-    note(format_args!(
-        "There is no stack {:?} here, so this is planned as a new network.",
-        options.stack_name()
-    ));
-    let forecast = Forecast::of_new(&config, spec).await?;
-    console.result(&forecast, render::forecast(&forecast))
+    if fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0)
+        && SavedPlan::read(&convert::bytes(path, SavedPlan::MAX_BYTES)?).is_err()
+    {
+        return Err(Error::invalid(format!(
+            "{shown} exists and is not a saved plan, so it was left as it is; give --out another name"
+        )));
+    }
+    fs::write(path, format!("{:#}\n", json!(SavedPlan::of(forecast))))
+        .map_err(|error| Error::invalid(format!("cannot write the plan to {shown}: {error}")))
 }

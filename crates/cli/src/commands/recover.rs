@@ -5,7 +5,7 @@ use vpcward_model::{Account, NetworkId, record::Phase};
 use super::{Done, status};
 use crate::{
     backend::Backend,
-    console::{Console, note},
+    console::{Console, tell},
 };
 
 pub(super) async fn run(
@@ -20,7 +20,7 @@ pub(super) async fn run(
         .try_for_each(|network| backend.check_region(&network.spec.name, &network.region))?;
     let state = backend.client.recover(id, account).await?;
     if known.is_none_or(|network| network.phase != Phase::Released) {
-        note("Tags do not hold the whole spec. Run `up` with yours to restore it.");
+        tell("Tags do not hold the whole spec. Run `up` with yours to restore it.");
     }
     status::show(backend, &state, console).await
 }

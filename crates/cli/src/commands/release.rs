@@ -18,5 +18,5 @@ pub(super) async fn run(
     let question = format!("Stop managing {name}? Its resources will remain and still be billed.");
     let ask = || if yes { Ok(()) } else { confirm(&question) };
     backend.client.release(&backend.network(name).await?, keep_tags, ask).await?;
-    status::run(backend, name, console).await
+    status::show(backend, &backend.network(name).await?.state, console).await
 }

@@ -12,8 +12,8 @@ use crate::{
     args::{Extra, Options, SandboxCommand},
     backend::Backend,
     console::{Console, note},
-    hints,
-    render::or_blank,
+    interrupt,
+    render::{or_blank, prose},
 };
 
 pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Console) -> Done {
@@ -30,7 +30,7 @@ pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Co
             let text = format!(
                 "Seeded {region} with the examples' resources. Account {account} can be reached."
             );
-            console.result(&json!({ "region": region, "targetAccount": account }), text)
+            console.result(&json!({ "region": region, "targetAccount": account }), prose(text))
         }
         SandboxCommand::StartCluster { name, with } => {
             let staging = Staging {
@@ -46,7 +46,7 @@ pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Co
                     .await?;
             console.result(
                 &made,
-                hints::complete(&format!(
+                prose(format_args!(
                     "A cluster is running in {name}. Try `vpcward explain {vpc} --sandbox`."
                 )),
             )
@@ -56,7 +56,7 @@ pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Co
             let text = format!(
                 "The cluster in {name} is being deleted. Try `vpcward down {name} --sandbox`."
             );
-            console.result(&json!({ "vpcId": vpc }), hints::complete(&text))
+            console.result(&json!({ "vpcId": vpc }), prose(text))
         }
     }
 }
@@ -84,13 +84,10 @@ async fn serve(sandbox: Sandbox, port: u16, console: Console) -> Done {
     let exports = format!(
         "export AWS_ENDPOINT_URL={endpoint} AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox"
     );
-    console.result(&json!({ "endpoint": endpoint }), exports)?;
+    console.verbatim(&json!({ "endpoint": endpoint }), &(exports + "\n"))?;
     note(format_args!("Serving the sandbox at {endpoint}. Ctrl-C stops it."));
 
     // Each change is saved before its response is sent, so killing the process loses nothing either.
-    tokio::select! {
-        () = sandbox.serve(listener) => {}
-        _ = tokio::signal::ctrl_c() => {}
-    }
+    interrupt::unless_pressed(sandbox.serve(listener)).await;
     Ok(sandbox.close()?)
 }

@@ -49,7 +49,7 @@ pub(super) async fn run(backend: &Backend, is_dry_run: bool, console: Console) -
     // A run that turns out to be unnecessary does not count as a failure.
     let worst = kinds.filter(|kind| *kind != ErrorKind::Superseded).max();
     let round = Round { swept, runs };
-    console.result(&round, &round)?;
+    console.result(&round, render::prose(&round))?;
     worst.map_or(Ok(()), |kind| {
         Err(Failure::Reported(if kind == ErrorKind::Blocked { 4 } else { 1 }))
     })

@@ -1,47 +1,55 @@
 //! `up`.
 
-use vpcward_client::Request;
+use std::path::Path;
+
+use vpcward_client::{Client, Request, SavedPlan};
 use vpcward_model::{
     Error,
-    record::Outputs,
+    record::{Outputs, State},
     rules::request::{Limits, UpRequest},
     spec::Spec,
 };
 
-use super::{Done, wait};
+use super::{Done, convert, wait};
 use crate::{
-    args::Goal,
+    args::{Goal, Source},
     backend::Backend,
-    console::{Console, confirm, note},
-    follow, render,
+    console::{Console, confirm, note, tell, warn},
+    follow,
+    render::{self, answer, paragraphs},
 };
 
-pub(super) async fn run(
-    backend: &Backend,
-    spec: Spec,
-    yes: bool,
-    goal: Option<Goal>,
-    console: Console,
-) -> Done {
-    let (client, name) = (&backend.client, spec.name.clone());
-    let mut limits = Limits::default();
+pub(super) struct Order<'a> {
+    pub(super) spec: &'a Spec,
+    pub(super) saved: Option<SavedPlan>,
+    pub(super) yes: bool,
+    /// `None` for `--no-wait`.
+    pub(super) goal: Option<Goal>,
+}
 
-    if let Some(state) = backend.standing(&spec).await? {
-        let removals = client.removals(spec.clone(), &state).await?;
-        if !removals.is_empty() {
-            note(format_args!("This spec removes from {name}:"));
-            note(render::table(
-                removals.iter().map(|(slot, held)| [slot.to_string(), held.clone()]),
-            ));
-            if !yes {
-                confirm("Remove these?")?;
-            }
+/// Reads the spec, and the saved plan that it comes from, if it does.
+pub(super) fn read(Source { file, plan }: &Source) -> Result<(Spec, Option<SavedPlan>), Error> {
+    let Some(path) = plan else {
+        return Ok((convert::read(file.as_deref().unwrap_or(Path::new("-")))?, None));
+    };
+    let saved = SavedPlan::read(&convert::bytes(path, SavedPlan::MAX_BYTES)?);
+    saved
+        .and_then(|saved| Ok((saved.spec()?, Some(saved))))
+        .map_err(|error| Error::new(error.kind, format!("{}: {error}", convert::shown(path))))
+}
+
+pub(super) async fn run(backend: &Backend, order: Order<'_>, console: Console) -> Done {
+    let Order { spec, saved, yes, goal } = order;
+    let (client, name, spec) = (&backend.client, spec.name.clone(), spec.clone());
+    let standing = backend.standing(&spec).await?;
+    let request = match (saved, standing) {
+        (Some(saved), standing) => {
+            saved.request(Box::pin(client.plan(spec, standing.as_ref())).await?)?
         }
-        limits.network_id = Some(state.network.id);
-        limits.allow_remove = removals.into_iter().map(|(slot, _)| slot).collect();
-    }
-
-    let request = Request::Up(UpRequest { spec, limits }.into());
+        (None, Some(state)) => confirmed(client, spec, state, yes).await?,
+        (None, None) => UpRequest { spec, limits: Limits::default() },
+    };
+    let request = Request::Up(request.into());
     match goal {
         None => wait::leave(backend, &request, console).await,
         Some(Goal::Ready) => {
@@ -52,13 +60,33 @@ pub(super) async fn run(
             let execution = stack.start(&request).await?;
             note(format_args!("Started {}.", execution.id));
             let ids = follow::watch(&name, |to| stack.follow_until_subnets(&execution, to)).await?;
-            note(format_args!("The run continues. Follow it with `vpcward wait {name}`."));
-            console.result(
-                &ids,
-                format_args!("The subnets of {name} are ready.\n\n{}", render::subnets(&ids)),
-            )
+            tell(format_args!("The run continues. Follow it with `vpcward wait {name}`."));
+            let ready = answer(format_args!("The subnets of {name} are ready."));
+            console.result(&ids, paragraphs([ready, render::subnets(&ids)]))
         }
     }
+}
+
+/// Shows what `spec` would remove from the network, and asks unless the answer is `yes` already.
+async fn confirmed(
+    client: &Client,
+    spec: Spec,
+    state: State,
+    yes: bool,
+) -> Result<UpRequest, Error> {
+    let removals = Box::pin(client.removals(spec.clone(), &state)).await?;
+    if !removals.slots.is_empty() {
+        let rows = removals.slots.iter().map(|(slot, held)| [slot.to_string(), held.clone()]);
+        let heading = format!("This spec removes from {}:", spec.name);
+        let list = render::section(&heading, &render::table(rows));
+        note(paragraphs([list, render::effects(&removals.effects)]) + "\n");
+        if !yes {
+            confirm("Remove these?")?;
+        }
+    }
+    let allow_remove = removals.slots.into_iter().map(|(slot, _)| slot).collect();
+    let limits = Limits { network_id: Some(state.network.id), allow_remove, ..Limits::default() };
+    Ok(UpRequest { spec, limits })
 }
 
 pub(super) fn subnets_need_stack() -> Error {
@@ -72,7 +100,10 @@ pub(super) fn subnets_need_stack() -> Error {
 pub(super) async fn ready(backend: &Backend, outputs: &Outputs, console: Console) -> Done {
     let name = &outputs.name;
     if let Ok(Some(state)) = backend.client.find_by_id(&outputs.network_id).await {
-        state.warnings().iter().for_each(|text| note(format_args!("warning: {text}")));
+        state.warnings().iter().for_each(warn);
     }
-    console.result(outputs, format_args!("{name} is ready.\n\n{}", render::outputs(outputs)))
+    console.result(
+        outputs,
+        paragraphs([answer(format_args!("{name} is ready.")), render::outputs(outputs)]),
+    )
 }

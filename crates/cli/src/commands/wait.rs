@@ -8,8 +8,8 @@ use super::{Done, down, up};
 use crate::{
     args::Options,
     backend::{Backend, unknown},
-    console::{Console, note},
-    follow, hints, render,
+    console::{Console, note, warn},
+    follow, render,
 };
 
 /// Starts a run on the stack, and prints the command that waits for it.
@@ -20,13 +20,13 @@ pub(super) async fn leave(backend: &Backend, request: &Request, console: Console
     let join = match stack.await_listing(&execution).await {
         Ok(()) => format!("`vpcward wait {name}`"),
         Err(error) => {
-            note(format_args!("warning: `wait` may need the run's id to find it: {error}"));
+            warn(format_args!("`wait` may need the run's id to find it: {error}"));
             format!("`vpcward wait {name} {id}`")
         }
     };
     let (action, url) = (execution.action(), execution.console_url());
     let document = json!({ "name": name, "action": action, "run": id, "consoleUrl": url });
-    console.result(&document, hints::complete(&format!("Started {id}\nJoin it with {join}.")))
+    console.result(&document, render::prose(format_args!("Started {id}\nJoin it with {join}.")))
 }
 
 pub(super) fn needs_stack() -> Error {
@@ -66,7 +66,9 @@ pub(super) async fn run(
             match client.result(state).await? {
                 Finished::Ready(outputs) => up::ready(backend, &outputs, console).await,
                 Finished::Deleted(receipt) => console.result(&receipt, render::receipt(&receipt)),
-                Finished::Other(status) => console.result(&status, render::status(&status)),
+                Finished::Other(status) => {
+                    console.result(&status, render::status(&status, client.now()))
+                }
             }
         }
     }

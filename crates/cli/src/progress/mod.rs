@@ -4,13 +4,17 @@ mod board;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use vpcward_client::{Event, Listener, Mark, Timeline};
+use vpcward_client::{Event, Listener, Mark, Reply, Timeline};
+use vpcward_model::ErrorKind;
 
 use self::board::Board;
 use crate::{
     console::note,
     hints,
-    render::{minutes, or_blank, sign},
+    render::{
+        layout::{WIDTH, beside},
+        minutes, or_blank, sign,
+    },
 };
 
 /// Shows events until it is dropped.
@@ -43,16 +47,25 @@ impl Drop for Progress {
 impl Screen {
     fn show(&mut self, event: &Event) {
         let start = self.timeline.started_at().unwrap_or(event.since);
+        // An error that is never retried ends the run, and is printed in full then.
+        let ending = match &event.reply {
+            Reply::Error(error) => match error.kind {
+                ErrorKind::Blocked => Some("blocked"),
+                ErrorKind::Invalid => Some("refused"),
+                ErrorKind::Superseded => Some("stopped"),
+                ErrorKind::Failed | ErrorKind::Retryable => None,
+            },
+            Reply::Report(_) => None,
+        };
         let line = self.timeline.add(event).map(|span| {
-            let text = format!(
-                "{:>6} {:<9} {} {:<22} {}",
+            let lead = format!(
+                "{:>6} {:<9} {} {:<22} ",
                 minutes(span.ended_at.duration_since(start)),
                 or_blank(span.zone.as_ref()),
                 sign(span.outcome),
                 span.step,
-                hints::complete(&span.message)
             );
-            (span.outcome, text)
+            (span.outcome, beside(*WIDTH, &lead, &hints::complete(ending.unwrap_or(&span.message))))
         });
         match (&self.board, line) {
             (None, Some((_, text))) => note(text),

@@ -1,17 +1,16 @@
 //! A timeline as bars, with a group for each zone.
 
-use std::{collections::BTreeMap, io};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use terminal_size::{Width, terminal_size_of};
 use vpcward_client::{Mark, Span, Timeline};
 use vpcward_model::ZoneId;
 
-use super::{cut, minutes, table};
+use super::{cut, layout, minutes};
 
 const COLUMNS: usize = 20;
 /// Where lines are cut if there is no terminal to fit them to.
-const WIDTH: u16 = 130;
+const WIDTH: usize = 130;
 
 /// Draws the chart. Times are measured from `start`, the start of the run.
 pub(crate) fn chart(timeline: &Timeline, start: Timestamp) -> String {
@@ -36,8 +35,8 @@ pub(crate) fn chart(timeline: &Timeline, start: Timestamp) -> String {
             ]
         }));
     }
-    let width = terminal_size_of(io::stdout()).map_or(WIDTH, |(Width(width), _)| width);
-    table(rows).lines().map(|line| cut(line, width.into())).collect::<Vec<_>>().join("\n")
+    let (table, width) = (layout::table_within(None, rows), layout::WIDTH.unwrap_or(WIDTH));
+    table.lines().map(|line| cut(line, width)).collect::<Vec<_>>().join("\n")
 }
 
 /// Groups the spans that did any work: the network-wide ones first, and then each zone's.

@@ -4,31 +4,38 @@ mod chart;
 mod deployment;
 mod explanation;
 mod forecast;
+pub(crate) mod layout;
+mod list;
+mod markdown;
+mod mermaid;
 mod status;
 
 use std::fmt::Display;
 
 pub(crate) use chart::{chart, lanes, sign};
-use comfy_table::{Table, presets};
 pub(crate) use deployment::{change_set, deployed, examination, removed};
 pub(crate) use explanation::{explanation, script};
-pub(crate) use forecast::forecast;
+pub(crate) use forecast::{effects, forecast};
 use jiff::SignedDuration;
-pub(crate) use status::{headline, status};
+pub(crate) use layout::{paragraphs, prose, section, table};
+pub(crate) use list::list;
+pub(crate) use markdown::markdown;
+pub(crate) use mermaid::mermaid;
+pub(crate) use status::status;
 use vpcward_model::{
     ZoneId,
     record::{Line, Outputs},
     rules::{outputs::SubnetIds, receipt::Receipt},
 };
 
-/// Aligned columns, indented by two spaces.
-pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).add_rows(rows);
-    for column in table.column_iter_mut() {
-        column.set_padding((2, 0));
-    }
-    table.trim_fmt()
+/// The command's answer, which comes first.
+pub(crate) fn answer(text: impl Display) -> String {
+    prose(layout::paint(layout::BOLD, text))
+}
+
+/// Such as `1 network` or `2 networks`.
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub(crate) fn or_blank(value: Option<impl Display>) -> String {
@@ -119,10 +126,10 @@ pub(crate) fn subnets(ids: &SubnetIds) -> String {
 pub(crate) fn receipt(receipt: &Receipt) -> String {
     let name = &receipt.name;
     let Some(id) = &receipt.network_id else {
-        return format!(
+        return answer(format_args!(
             "There is no network named {name} in this ledger, and none tagged with that name in {}. Other regions were not searched.",
             receipt.region
-        );
+        ));
     };
     let (title, [ours, leftovers, kept]) = match receipt.verified_at {
         Some(at) => (
@@ -130,20 +137,22 @@ pub(crate) fn receipt(receipt: &Receipt) -> String {
             ["Deleted", "Leftovers removed", "Kept"],
         ),
         None => (
-            format!("Tearing down {name} ({id}):"),
+            format!(
+                "Tearing down {name} ({id}) deletes {}.",
+                count(receipt.deleted.len() + receipt.leftovers.len(), "resource")
+            ),
             ["To delete", "Leftovers to remove", "To keep"],
         ),
     };
     let lines = |lines: &[Line]| {
         let line = |l: &Line| format!("  {} {}\n      {}; {}", l.kind, l.id, l.owner, l.why);
-        lines.iter().map(line).collect::<Vec<_>>().join("\n")
+        layout::wrap(&lines.iter().map(line).collect::<Vec<_>>().join("\n"))
     };
-    let sections = [
-        (ours, table(receipt.deleted.iter().map(|d| [d.slot.to_string(), d.id.to_string()]))),
-        (leftovers, lines(&receipt.leftovers)),
-        (kept, lines(&receipt.kept)),
-    ];
-    let sections = sections.into_iter().filter(|(_, body)| !body.trim().is_empty());
-    let sections = sections.map(|(heading, body)| format!("{heading}\n{body}"));
-    [title].into_iter().chain(sections).collect::<Vec<_>>().join("\n\n") + "\n"
+    let deleted = table(receipt.deleted.iter().map(|d| [d.slot.to_string(), d.id.to_string()]));
+    paragraphs([
+        answer(title),
+        section(ours, &deleted),
+        section(leftovers, &lines(&receipt.leftovers)),
+        section(kept, &lines(&receipt.kept)),
+    ]) + "\n"
 }

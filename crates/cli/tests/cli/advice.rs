@@ -63,14 +63,3 @@ fn a_suggested_command_works_where_this_one_did() {
     let hint = message.split("`vpcward ").nth(1).unwrap().split('`').next().unwrap();
     assert_says(&user.run(hint, 0).stdout, &["blue"]);
 }
-
-#[test]
-fn a_command_in_a_progress_line_keeps_the_mode_too() {
-    let user = User::new();
-    user.write("blue.yaml", "{name: blue, nat: none}");
-    user.run("up -f blue.yaml --sandbox", 0);
-    user.run("sandbox start-cluster blue", 0);
-    let said = user.run("down blue --yes --sandbox", 4).stderr;
-    let progress = said.lines().find(|line| line.contains("BeginDown")).unwrap();
-    assert_says(progress, &["--region us-east-1 --sandbox`"]);
-}

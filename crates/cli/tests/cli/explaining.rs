@@ -8,7 +8,7 @@ use crate::user::{Account, User, assert_says, finish};
 const REGION: &str = "eu-west-1";
 
 #[test]
-fn a_blocked_down_prints_what_explain_prints_and_goes_through_once_the_cluster_is_dead() {
+fn a_blocked_down_leaves_the_details_to_explain_and_goes_through_once_the_cluster_is_dead() {
     let (user, outputs) = User::with_blue();
     user.run("sandbox start-cluster blue", 0);
     let before = user.inventory();
@@ -16,8 +16,10 @@ fn a_blocked_down_prints_what_explain_prints_and_goes_through_once_the_cluster_i
     let explained =
         user.run(&format!("explain {} --sandbox", outputs["vpcId"].as_str().unwrap()), 0).stdout;
     let words = [
-        "[Service shop/web, cluster blue]: stays",
-        "goes with it",
+        "[Service shop/web, cluster blue]: in use",
+        "deleted with its classic load balancer",
+        "# IN USE: EKS cluster blue",
+        "# IN USE: NAT gateway",
         "elb delete-load-balancer",
         "[GuardDuty]",
         "leaked by the VPC CNI, cluster blue",
@@ -26,14 +28,22 @@ fn a_blocked_down_prints_what_explain_prints_and_goes_through_once_the_cluster_i
     assert_says(&explained, &words);
     for flag in ["--yes", "--dry-run"] {
         let blocked = user.run(&format!("down blue --sandbox {flag}"), 4);
-        assert_eq!(blocked.stdout, explained);
+        assert_eq!(blocked.stdout, "");
         assert_says(&blocked.stderr, &["blocked: blue is in use", "EKS cluster blue"]);
     }
-    assert_eq!(user.json("down blue --sandbox --yes", 4)["error"]["kind"], "blocked");
+    let document = user.json("down blue --sandbox --yes", 4);
+    assert_eq!(document["error"]["kind"], "blocked");
+    assert!(explained.contains(document["commands"][0].as_str().unwrap()));
     assert_eq!(user.inventory(), before);
 
     user.run("sandbox kill-cluster blue", 0);
     let preview = user.json("down blue --sandbox --dry-run", 0);
+    let announced = user.double().run("down blue --sandbox --yes", 0).stderr;
+    let (announced, _) = announced.split_once("BeginDown").unwrap();
+    assert_says(
+        announced,
+        &["Leftovers to remove", preview["leftovers"][0]["id"].as_str().unwrap()],
+    );
     let receipt = user.json("down blue --sandbox --yes", 0);
     assert!(receipt["leftovers"].as_array().unwrap().len() > 10);
     assert_eq!(
@@ -245,4 +255,74 @@ fn a_dry_run_is_blocked_by_what_would_block_the_run() {
         &user.run("down blue --sandbox --dry-run", 4).stderr,
         &["To delete", "would stop at", &table],
     );
+}
+
+#[test]
+fn a_dry_run_sees_an_elastic_ip_that_somebody_else_now_uses() {
+    let user = User::new();
+    user.write("blue", "{name: blue, zones: 1}");
+    let gateway = user.json("up -f blue --sandbox", 0)["natGateways"][0].take();
+    let [id, address] = ["id", "allocationId"].map(|key| gateway[key].as_str().unwrap());
+    user.account().act("us-east-1", "DeleteNatGateway", &[("NatGatewayId", id)]).unwrap();
+    user.pass_hours(1);
+    user.run("sandbox seed", 0);
+    user.run("down blue --sandbox --dry-run", 0);
+
+    let theirs = [("SubnetId", "subnet-0123456789abcdef0"), ("AllocationId", address)];
+    user.account().create("us-east-1", "CreateNatGateway", &theirs).unwrap();
+    user.pass_hours(1);
+    let foreseen = user.run("down blue --sandbox --dry-run", 4).stderr;
+    let (to_delete, rest) = foreseen.split_once("To keep").unwrap();
+    assert!(!to_delete.contains(address));
+    assert_says(rest, &["would stop at Elastic IP", address, "associated with eni-"]);
+    assert_says(&user.run("down blue --sandbox --yes", 4).stderr, &[address]);
+}
+
+#[test]
+fn a_teardown_that_stops_at_the_end_lists_nothing_that_it_has_deleted() {
+    let (user, outputs) = User::with_blue();
+    let vpc = outputs["vpcId"].as_str().unwrap();
+    let table = user.account().create(REGION, "CreateRouteTable", &[("VpcId", vpc)]).unwrap();
+    let blocked = user.json("down blue --sandbox --yes", 4);
+    let listed = blocked["blockers"].as_array().unwrap().iter().map(|blocker| &blocker["id"]);
+    assert_eq!(Vec::from_iter(listed), [&table, vpc]);
+}
+
+#[test]
+fn only_what_is_alive_is_marked_as_in_use() {
+    let (user, outputs) = User::with_blue();
+    let explain = format!("explain {} --sandbox", outputs["vpcId"].as_str().unwrap());
+    let in_use = || {
+        let blockers = user.json(&explain, 0)["blockers"].take();
+        let marked = blockers.as_array().unwrap().iter().filter(|blocker| blocker["inUse"] == true);
+        let mut kinds = Vec::from_iter(marked.map(|it| it["kind"].as_str().unwrap().to_owned()));
+        kinds.dedup();
+        kinds.join(" ")
+    };
+    assert_eq!(in_use(), "");
+    user.run("sandbox start-cluster blue", 0);
+    assert_eq!(
+        in_use(),
+        "scalingGroup cluster classicLoadBalancer loadBalancer endpoint natGateway internetGateway"
+    );
+    assert_says(&user.run(&format!("{explain} --script"), 0).stdout, &["# IN USE: EKS cluster"]);
+    user.run("sandbox kill-cluster blue", 0);
+    user.pass_hours(1);
+    assert_eq!(in_use(), "");
+}
+
+#[test]
+fn explain_reaches_a_target_account_and_no_other() {
+    let user = User::new();
+    user.run("sandbox seed", 0);
+    user.write("far", "{name: far, account: '210987654321', region: ap-southeast-2, nat: none}");
+    let vpc = user.json("up -f far --sandbox", 0)["vpcId"].take();
+    let explain = format!("explain {} --sandbox", vpc.as_str().unwrap());
+    user.run(&explain, 2);
+    assert_eq!(
+        user.json(&format!("{explain} --account 210987654321"), 0)["account"],
+        "210987654321"
+    );
+    let said = user.run(&format!("{explain} --account 999999999999"), 2).stderr;
+    assert_says(&said, &["999999999999 is not one of the target accounts"]);
 }

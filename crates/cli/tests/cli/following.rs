@@ -2,14 +2,17 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Write},
+    os::fd::OwnedFd,
     process::{Child, Command, Stdio},
     thread::{self, JoinHandle},
+    time::Duration,
 };
 
 use serde_json::{Value, json};
+use vpcward_sim::Staging;
 
-use crate::user::{User, assert_says, finish};
+use crate::user::{Account, User, assert_says, finish};
 
 /// Starts a command and returns once it has begun to build, with the rest of what it will say.
 fn under_way(mut command: Command) -> (Child, JoinHandle<String>) {
@@ -109,4 +112,53 @@ fn list_shows_age_and_cost() {
     assert_eq!(user.json("list --sandbox", 0)["networks"][0]["monthlyCents"], 10950);
     user.run("down blue --sandbox --yes", 0);
     assert_eq!(user.json("list --all --sandbox", 0)["networks"][0]["monthlyCents"], json!(null));
+}
+
+#[test]
+fn ctrl_c_still_works_after_the_run_has_ended() {
+    let (user, account) = (User::new(), Account::serve());
+    account.simulator.configure(|settings| settings.read_lag = Duration::ZERO..=Duration::ZERO);
+    user.write("blue.yaml", "{name: blue, region: eu-west-1, zones: 2, nat: none}");
+    let local = |words: &str| user.vpcward(&account.endpoint, &format!("{words} --local --json"));
+    let outputs: Value = serde_json::from_str(&finish(local("up -f blue.yaml"), 0).stdout).unwrap();
+    let vpc = outputs["vpcId"].as_str().unwrap();
+    account.simulator.stage_cluster(vpc, "blue", &Staging::default()).unwrap();
+
+    // The refused run is followed by a report, which this pipe has no room for.
+    let (_unread, mut full) = std::os::unix::net::UnixStream::pair().unwrap();
+    full.set_nonblocking(true).unwrap();
+    while full.write(&[0; 1024]).is_ok() {}
+    full.set_nonblocking(false).unwrap();
+    let mut down = local("down blue --yes");
+    let mut down = down.stdout(OwnedFd::from(full)).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(down.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.contains("BeginDown")));
+    thread::sleep(Duration::from_secs(2));
+    assert!(
+        Command::new("kill").args(["-INT", &down.id().to_string()]).status().unwrap().success()
+    );
+    let ended = (0..100).find_map(|_| {
+        thread::sleep(Duration::from_millis(100));
+        down.try_wait().unwrap()
+    });
+    down.kill().unwrap();
+    down.wait().unwrap();
+    assert!(ended.is_some());
+}
+
+#[test]
+fn the_ids_can_be_read_while_the_nat_gateways_are_being_built() {
+    let user = User::new();
+    user.write("blue.yaml", "{name: blue, region: eu-west-1, zones: 1}");
+    let server = user.serve(1);
+    let local = |words: &str| user.vpcward(&server.endpoint, &format!("{words} --local"));
+    let mut up = local("up -f blue.yaml").stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(up.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.contains("subnets are ready")));
+    let said = local("outputs blue --format tfvars").output().unwrap();
+    up.kill().unwrap();
+    up.wait().unwrap();
+    assert!(said.status.success());
+    assert_says(&String::from_utf8_lossy(&said.stdout), &["private_subnet_ids", "subnet-"]);
+    assert_says(&String::from_utf8_lossy(&said.stderr), &["building", "not been verified"]);
 }

@@ -1,18 +1,8 @@
 //! `sweep` and `extend`.
 
-use std::sync::Arc;
-
-use jiff::SignedDuration;
 use serde_json::json;
-use vpcward_sim::{Settings, Simulator};
 
 use crate::user::{User, assert_says};
-
-fn pass_hours(user: &User, hours: i64) {
-    let file = user.path(".vpcward/sandbox/aws.json");
-    let then = Simulator::saved_time(&file).unwrap().unwrap() + SignedDuration::from_hours(hours);
-    Simulator::open(file, Settings::default(), Arc::new(move || then)).unwrap().save().unwrap();
-}
 
 #[test]
 fn a_sweep_by_hand_takes_an_expired_network_unless_it_has_been_extended_or_held() {
@@ -22,10 +12,10 @@ fn a_sweep_by_hand_takes_an_expired_network_unless_it_has_been_extended_or_held(
     assert_says(&user.run("list --sandbox", 0).stdout, &["EXPIRES", "in 11"]);
     assert_says(&user.run("extend blue --by 4 --sandbox", 2).stderr, &["15m to 365d"]);
     user.run("extend blue --by 2h --sandbox", 0);
-    pass_hours(&user, 3);
+    user.pass_hours(3);
     assert_eq!(user.json("sweep --sandbox", 0)["runs"], json!([]));
 
-    pass_hours(&user, 2);
+    user.pass_hours(2);
     assert_says(
         &user.run("sweep --dry-run --sandbox", 0).stdout,
         &["blue: to be torn down: expired"],
@@ -44,7 +34,7 @@ fn a_sweep_whose_teardown_is_blocked_says_so_in_its_exit_code() {
     user.write("blue", "{name: blue, nat: none, ttl: 1h}");
     user.run("up -f blue --sandbox", 0);
     user.run("sandbox start-cluster blue", 0);
-    pass_hours(&user, 2);
+    user.pass_hours(2);
     assert_eq!(user.json("sweep --sandbox", 4)["runs"][0]["error"]["kind"], "blocked");
     assert_says(&user.run("up -f blue --sandbox --wait-for subnets", 2).stderr, &["needs a stack"]);
 }

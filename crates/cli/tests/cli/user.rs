@@ -8,6 +8,7 @@ use std::{
     sync::Arc,
 };
 
+use jiff::SignedDuration;
 use serde_json::Value;
 use tempfile::TempDir;
 use vpcward_sim::{Item, Settings, Simulator};
@@ -65,6 +66,9 @@ impl User {
         for (name, _) in env::vars().filter(|(name, _)| name.starts_with("AWS_")) {
             command.env_remove(name);
         }
+        for name in ["COLUMNS", "NO_COLOR", "CLICOLOR_FORCE"] {
+            command.env_remove(name);
+        }
         command.current_dir(self.home.path()).stdin(Stdio::null()).envs([
             ("AWS_ENDPOINT_URL", endpoint),
             ("AWS_ACCESS_KEY_ID", "test"),
@@ -108,6 +112,21 @@ impl User {
         let file = self.path(".vpcward/sandbox/aws.json");
         let now = Simulator::saved_time(&file).unwrap().unwrap();
         Simulator::open(file, Settings::default(), Arc::new(move || now)).unwrap()
+    }
+
+    pub(crate) fn pass_hours(&self, hours: i64) {
+        let file = self.path(".vpcward/sandbox/aws.json");
+        let then =
+            Simulator::saved_time(&file).unwrap().unwrap() + SignedDuration::from_hours(hours);
+        Simulator::open(file, Settings::default(), Arc::new(move || then)).unwrap().save().unwrap();
+    }
+
+    /// Another user, with a copy of this one's files.
+    pub(crate) fn double(&self) -> Self {
+        let (double, mut copy) = (Self::new(), Command::new("cp"));
+        copy.arg("-R").args([self.path("."), double.path("")]);
+        finish(copy, 0);
+        double
     }
 
     pub(crate) fn inventory(&self) -> Vec<Item> {

@@ -6,10 +6,19 @@ use aws_sdk_sfn::{Client, types::HistoryEvent};
 use jiff::Timestamp;
 use serde_json::Value;
 use vpcward_cloud::CloudError;
+use vpcward_functions::Report;
 use vpcward_local::{Event, Reply};
 use vpcward_model::{Error, ErrorKind, RunId, ZoneId};
 
 use super::time;
+
+/// How Lambda says that it cannot run a function just now. The state machines wait these out.
+const DELAYS: [&str; 4] = [
+    "Lambda.TooManyRequestsException",
+    "Lambda.CodeArtifactUserPendingException",
+    "Lambda.ResourceNotReadyException",
+    "Lambda.ResourceConflictException",
+];
 
 /// Reads one execution's history, each part once.
 pub(super) struct Reader<'a> {
@@ -77,11 +86,15 @@ impl Calls {
             self.0.insert(item.id, call?);
             return None;
         };
+        let Call { step, zone, since } = call?;
+        if error.is_some_and(|name| DELAYS.contains(&name)) {
+            let message = "waiting for Lambda to run the function".to_owned();
+            return Some(Event::reported(Report::delayed(step, zone, since, message), at));
+        }
         let error = Error::from_invocation(error.unwrap_or_default(), cause.unwrap_or_default());
         // The invocation has failed, whether or not the state machine retries it.
         let error =
             if error.kind == ErrorKind::Retryable { Error::failed(error.message) } else { error };
-        let Call { step, zone, since } = call?;
         Some(Event { step, zone, since, at, reply: Reply::Error(error) })
     }
 }
@@ -125,7 +138,7 @@ mod tests {
         let succeeded = Succeeded::builder().output(report.to_string()).build();
         let failed =
             Failed::builder().error("Vpcward.Retryable").cause(r#"{"errorMessage":"slow"}"#);
-        let history = [
+        let history = vec![
             scheduled(1, "euw1-az1"),
             scheduled(2, "euw1-az2"),
             item(Type::LambdaFunctionStarted, 3, 1),
@@ -134,6 +147,10 @@ mod tests {
                 .lambda_function_succeeded_event_details(succeeded),
             item(Type::LambdaFunctionFailed, 6, 3)
                 .lambda_function_failed_event_details(failed.build()),
+            scheduled(7, "euw1-az3"),
+            item(Type::LambdaFunctionFailed, 8, 7).lambda_function_failed_event_details(
+                Failed::builder().error("Lambda.TooManyRequestsException").build(),
+            ),
         ];
         let mut calls = Calls::default();
         let events = history.into_iter().filter_map(|item| calls.read(&item.build().unwrap()));
@@ -143,7 +160,11 @@ mod tests {
         });
         assert_eq!(
             Vec::from_iter(said),
-            ["AllocateAddress euw1-az2 3s held", "AllocateAddress euw1-az1 5s slow"]
+            [
+                "AllocateAddress euw1-az2 3s held",
+                "AllocateAddress euw1-az1 5s slow",
+                "AllocateAddress euw1-az3 1s waiting for Lambda to run the function"
+            ]
         );
     }
 }

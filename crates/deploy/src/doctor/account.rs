@@ -2,7 +2,7 @@
 
 use aws_config::SdkConfig;
 use futures::future::join_all;
-use vpcward_client::Forecast;
+use vpcward_client::{Client, Forecast};
 use vpcward_cloud::{Aws, Class, Cloud, CloudError, Query, Targets};
 use vpcward_model::{Account, Error, Kind, Region, listing, resource::tags, spec::Spec};
 
@@ -28,7 +28,8 @@ pub(super) async fn region(cloud: &Cloud) -> Check {
 /// Plans the smallest spec, which has three zones with a NAT gateway in each.
 pub(super) async fn quotas(config: &SdkConfig) -> Check {
     let plan = async {
-        Forecast::of_new(config, Spec::named(NOBODY.parse().map_err(Error::invalid)?)).await
+        let spec = Spec::named(NOBODY.parse().map_err(Error::invalid)?);
+        Box::pin(Client::without_ledger(config)?.plan(spec, None)).await
     };
     let Forecast { quotas, warnings, .. } = match plan.await {
         Ok(forecast) => forecast,

@@ -57,8 +57,11 @@ pub(super) fn resolve<'a>(key: &str, text: &str, offered: &'a [Zone]) -> Result<
     let found = offered.iter().find(|zone| zone.name == text || zone.id.as_str() == text);
     let why = match found.map(|zone| (zone, zone.unfit())) {
         Some((zone, None)) => return Ok(zone),
-        Some((_, Some(why))) => why,
-        None => "the region has no such zone",
+        Some((zone, Some(why))) if zone.name == text => {
+            format!("in this account it is the zone {}, and {why}", zone.id)
+        }
+        Some((_, Some(why))) => why.to_owned(),
+        None => "the region has no such zone".to_owned(),
     };
     let why = format!("{why}; expected one of {}", describe(&fit(offered)));
     Err(Error::bad_value(key, text, why))

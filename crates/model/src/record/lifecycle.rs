@@ -24,6 +24,19 @@ pub enum Reason {
     Repair,
 }
 
+impl Reason {
+    /// A clause about the network, for people.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Released => "its deletion was requested",
+            Self::Expired => "its `ttl` ran out",
+            Self::ClusterDeleted => "its cluster was deleted",
+            Self::LateTwin => "a duplicate resource appeared",
+            Self::Repair => "it drifted",
+        }
+    }
+}
+
 /// A network's lifecycle state: what was noticed or decided between its runs. No lease guards it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -40,6 +53,17 @@ pub struct Lifecycle {
     pub drift: Vec<String>,
     /// The run after which it was found.
     pub drift_after: Fence,
+}
+
+/// The result of the last check for drift, whether by the sweep, an event or a person.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    /// When it was made.
+    pub at: Timestamp,
+    /// The network's last run at that time.
+    pub after: Fence,
+    /// What it found.
+    pub drift: Vec<String>,
 }
 
 /// One incarnation of an EKS cluster. A recreated cluster has the same ARN but a new creation time.

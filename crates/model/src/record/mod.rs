@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use condition::{Condition, Conditions, Severity};
 pub use entry::{Entry, Line};
 pub use foreign_route::ForeignRoute;
-pub use lifecycle::{Binding, Lifecycle, Listing, Reason, Release};
+pub use lifecycle::{Binding, Check, Lifecycle, Listing, Reason, Release};
 pub use outputs::{GatewayOutput, MountOutput, Outputs, SubnetOutput};
 pub use tagging::wanted_tags;
 

@@ -42,6 +42,9 @@ pub struct Outputs {
     pub endpoint_ids: BTreeMap<ServiceName, ResourceId>,
     #[serde(default)]
     pub mount_targets: Vec<MountOutput>,
+    /// Set if the network is not ready yet, and these are only the ids that exist so far.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
 }
 
 /// One mount target of a ready network.

@@ -40,7 +40,7 @@ impl Network {
             return Ok(());
         }
         Err(Error::blocked(format!(
-            "{} is protected; run `up` with `protect: false` first",
+            "{} is protected, so nothing was deleted. To delete it, run `up` with `protect: false` first",
             self.spec.name
         )))
     }

@@ -25,6 +25,8 @@ pub(crate) struct Facts {
     pub(crate) price: Option<Price>,
     /// The name, service code and quota code of the quota that `plan` checks.
     pub(crate) quota: Option<(&'static str, &'static str, &'static str)>,
+    /// What removing one from a standing network does to its users, for `plan` to say.
+    pub(crate) removal: Option<&'static str>,
 }
 
 /// The ways in which a kind can be listed. Each variant also allows those before it.

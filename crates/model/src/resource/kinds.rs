@@ -30,6 +30,7 @@ kinds! {
         tagged_ids: None, takes_client_token: false, listed: Listed::ById,
         speed: Speed::Slow, refill_millis: 200, deleted_by: DeletedBy::OwnStep,
         price: None, quota: None,
+        removal: Some("Clients lose their mounts of the file system in that zone; its data stays"),
     }
     Endpoint {
         slots: [
@@ -43,6 +44,7 @@ kinds! {
         speed: Speed::Slow, refill_millis: 3334, deleted_by: DeletedBy::OwnStep,
         price: Some(Price { item: "interface endpoint, per zone", mills_an_hour: 10 }),
         quota: Some(("interface endpoints per VPC", "vpc", "L-29B6F2EB")),
+        removal: Some("Connections through a deleted endpoint are dropped, and its service needs another route"),
     }
     NatGateway {
         slots: [
@@ -59,6 +61,7 @@ kinds! {
         speed: Speed::Slow, refill_millis: 1000, deleted_by: DeletedBy::OwnStep,
         price: Some(Price { item: "NAT gateway, per zone", mills_an_hour: 45 }),
         quota: Some(("NAT gateways per zone", "vpc", "L-FE5A380F")),
+        removal: Some("Open connections through a deleted NAT gateway are dropped"),
     }
     Address {
         slots: [
@@ -80,6 +83,7 @@ kinds! {
         speed: Speed::Immediate, refill_millis: 200, deleted_by: DeletedBy::OwnStep,
         price: Some(Price { item: "public IPv4 address", mills_an_hour: 5 }),
         quota: Some(("Elastic IP addresses", "ec2", "L-0263D0A3")),
+        removal: None,
     }
     Rule {
         slots: [
@@ -97,6 +101,7 @@ kinds! {
         tagged_ids: Some("sgr"), takes_client_token: false, listed: Listed::ByRegion,
         speed: Speed::Immediate, refill_millis: 200, deleted_by: DeletedBy::OwnStep,
         price: None, quota: Some(("rules per security group", "vpc", "L-0EA8095F")),
+        removal: Some("New connections that only a revoked rule allowed are refused"),
     }
     SecurityGroup {
         slots: [
@@ -109,6 +114,7 @@ kinds! {
         tagged_ids: Some("sg"), takes_client_token: false, listed: Listed::ByVpc,
         speed: Speed::Immediate, refill_millis: 200, deleted_by: DeletedBy::OwnStep,
         price: None, quota: None,
+        removal: Some("A launch template that names a deleted security group can start no instance"),
     }
     Subnet {
         slots: [
@@ -121,6 +127,7 @@ kinds! {
         tagged_ids: Some("subnet"), takes_client_token: false, listed: Listed::ByVpc,
         speed: Speed::Immediate, refill_millis: 200, deleted_by: DeletedBy::DeleteSubnets,
         price: None, quota: None,
+        removal: Some("A node group or launch template that names a deleted subnet can start no node there"),
     }
     RouteTable {
         slots: [
@@ -137,6 +144,7 @@ kinds! {
         tagged_ids: Some("rtb"), takes_client_token: true, listed: Listed::ByVpc,
         speed: Speed::Immediate, refill_millis: 200, deleted_by: DeletedBy::DeleteRouteTables,
         price: None, quota: None,
+        removal: None,
     }
     EgressGateway {
         slots: ["egress-only-gateway" => EgressGateway],
@@ -146,6 +154,7 @@ kinds! {
         tagged_ids: Some("eigw"), takes_client_token: true, listed: Listed::ByVpc,
         speed: Speed::Immediate, refill_millis: 200, deleted_by: DeletedBy::OwnStep,
         price: None, quota: Some(("egress-only gateways", "vpc", "L-45FE3B85")),
+        removal: Some("Private subnets lose their IPv6 route to the internet"),
     }
     Range {
         slots: [
@@ -161,6 +170,7 @@ kinds! {
         tagged_ids: None, takes_client_token: false, listed: Listed::ByVpc,
         speed: Speed::SlowToGo, refill_millis: 200, deleted_by: DeletedBy::DisassociateRanges,
         price: None, quota: None,
+        removal: Some("The VPC can no longer use the addresses of a disassociated CIDR"),
     }
     Ipv6Range {
         slots: ["range/ipv6" => Ipv6Range],
@@ -170,6 +180,7 @@ kinds! {
         tagged_ids: None, takes_client_token: false, listed: Listed::ByVpc,
         speed: Speed::SlowToGo, refill_millis: 200, deleted_by: DeletedBy::DisassociateRanges,
         price: None, quota: None,
+        removal: Some("The VPC's IPv6 CIDR goes back to AWS, and a later one will differ"),
     }
     InternetGateway {
         slots: ["internet-gateway" => InternetGateway],
@@ -179,6 +190,7 @@ kinds! {
         tagged_ids: Some("igw"), takes_client_token: false, listed: Listed::ByVpc,
         speed: Speed::Immediate, refill_millis: 200, deleted_by: DeletedBy::DeleteInternetGateway,
         price: None, quota: Some(("internet gateways", "vpc", "L-A4707A72")),
+        removal: Some("The VPC loses its connection to the internet"),
     }
     Vpc {
         slots: [
@@ -199,6 +211,7 @@ kinds! {
         tagged_ids: Some("vpc"), takes_client_token: false, listed: Listed::ByVpc,
         speed: Speed::Immediate, refill_millis: 200, deleted_by: DeletedBy::OwnStep,
         price: None, quota: Some(("VPCs", "vpc", "L-F678F1CE")),
+        removal: None,
     }
 }
 

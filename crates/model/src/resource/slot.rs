@@ -51,7 +51,7 @@ impl FromStr for Slot {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         // Backwards, so that `route-table/public` is not read as the route table of one subnet.
         let slot = Self::READERS.iter().rev().find_map(|read| read(text));
-        slot.ok_or("expected a slot as `vpcward plan` shows it, such as subnet/NAME or nat/ZONE-ID")
+        slot.ok_or("expected a slot as `plan` shows it, such as subnet/NAME or nat/ZONE-ID")
     }
 }
 

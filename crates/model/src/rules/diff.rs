@@ -1,14 +1,17 @@
 //! What an `up` would do, for `plan` to show.
 
+use std::cmp::Reverse;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
+pub use super::difference::Difference;
 use crate::{
     ResourceId, Slot, listing,
     plan::{Plan, Table},
     record::State,
     resource::Resource,
-    rules::inspect::{Fault, Observation, inspect},
+    rules::inspect::{Fault, Observation, inspect, leads_to, missing_tags},
     spec::{Destination, Tags},
 };
 
@@ -23,6 +26,18 @@ pub enum Verb {
     Borrow,
 }
 
+impl Verb {
+    /// The character that stands for it in a plan.
+    pub fn sign(self) -> char {
+        match self {
+            Self::Add => '+',
+            Self::Change => '~',
+            Self::Remove => '-',
+            Self::Borrow => '=',
+        }
+    }
+}
+
 /// One line of a diff.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[allow(missing_docs)]
@@ -31,16 +46,32 @@ pub struct Change {
     pub slot: Slot,
     /// What fills the slot now.
     pub id: Option<ResourceId>,
+    /// What it is, or why it changes.
     pub detail: String,
+    /// The attributes that change.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attributes: Vec<Difference>,
+    /// The tags that change, by key.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<Difference>,
+}
+
+impl Change {
+    pub(super) fn new(state: &State, action: Verb, slot: &Slot, detail: String) -> Self {
+        let (slot, id) = (slot.clone(), state.resource(slot).cloned());
+        Self { action, slot, id, detail, attributes: Vec::new(), tags: Vec::new() }
+    }
+
+    /// Changes are listed by action, and then in build order.
+    pub(super) fn order(&self) -> impl Ord + use<> {
+        (self.action, Reverse(self.slot.kind()), self.slot.clone())
+    }
 }
 
 /// The changes that turn `seen` into the plan in `state`, in build order.
 pub fn diff(state: &State, seen: &Observation, now: Timestamp) -> Vec<Change> {
     let plan = &state.network.plan;
-    let line = |action, slot: &Slot, detail: String| {
-        let id = state.resource(slot).cloned();
-        Change { action, slot: slot.clone(), id, detail }
-    };
+    let line = |action, slot: &Slot, detail: String| Change::new(state, action, slot, detail);
     let mut changes: Vec<Change> =
         plan.borrowed.keys().map(|slot| line(Verb::Borrow, slot, describe(plan, slot))).collect();
     for finding in inspect(state, seen).iter().filter(|f| !plan.borrowed.contains_key(&f.slot)) {
@@ -48,39 +79,50 @@ pub fn diff(state: &State, seen: &Observation, now: Timestamp) -> Vec<Change> {
         let message = finding.detail.as_str();
         changes.push(match (state.resource(slot), finding.fault) {
             _ if finding.is_an_accounts_setting() => continue,
+            (_, Fault::TagsMissing) => continue,
             (None, _) if comes_with_its_group(state, slot) => continue,
             (None, _) => line(Verb::Add, slot, describe(plan, slot)),
             (Some(_), Fault::Missing | Fault::Deleted | Fault::Failed) => {
                 line(Verb::Add, slot, format!("again: {message}"))
             }
-            (Some(_), _) => line(Verb::Change, slot, message.to_owned()),
+            (Some(_), _) => Change {
+                attributes: finding.repair.clone(),
+                ..line(Verb::Change, slot, message.to_owned())
+            },
         });
     }
     for table in plan.tables() {
         let Some(found) = seen.resources.get(&table.slot) else { continue };
-        for destination in retired_routes(state, &table, found) {
-            changes.push(line(
-                Verb::Change,
-                &table.slot,
-                format!("its route for {destination} goes"),
-            ));
+        for to in retired_routes(state, &table, found) {
+            let before = found.route(to).map(|route| leads_to(state, route));
+            changes.push(Change {
+                attributes: vec![Difference::new(format!("route {to}"), before, None::<&str>)],
+                ..line(Verb::Change, &table.slot, format!("its route for {to} is deleted"))
+            });
         }
     }
     for (slot, resource) in &seen.resources {
-        let dropped = state.slots.get(slot).map(|record| record.dropped_tags(&state.network));
-        let mut dropped = dropped.unwrap_or_default();
-        dropped.retain(|key| resource.tags.contains_key(*key));
-        if !dropped.is_empty() {
-            changes.push(line(Verb::Change, slot, format!("the tags {} go", listing(dropped))));
+        let tags = tag_changes(state, slot, resource);
+        if !tags.is_empty() {
+            let detail = format!("tags: {}", listing(tags.iter().map(Difference::quoted)));
+            changes.push(Change { tags, ..line(Verb::Change, slot, detail) });
         }
     }
     let removals = plan.removals(&state.occupied(now));
     changes.extend(removals.iter().map(|slot| line(Verb::Remove, slot, String::new())));
     let replaced = state.network.replaces.iter();
     changes.extend(replaced.map(|route| line(Verb::Remove, &route.slot, route.to_string())));
-    changes.sort_by(|a, b| {
-        (a.action, b.slot.kind(), &a.slot).cmp(&(b.action, a.slot.kind(), &b.slot))
-    });
+    changes.sort_by_key(Change::order);
+    changes
+}
+
+fn tag_changes(state: &State, slot: &Slot, resource: &Resource) -> Vec<Difference> {
+    let set = missing_tags(state, slot, resource).into_iter().map(|(key, it)| (key, Some(it)));
+    let dropped = state.slots.get(slot).map(|record| record.dropped_tags(&state.network));
+    let dropped = dropped.into_iter().flatten().map(|key| (key.clone(), None));
+    let all = set.chain(dropped).map(|(key, new)| Difference::new(&key, resource.tag(&key), new));
+    let mut changes: Vec<_> = all.filter(|tag| tag.before != tag.after).collect();
+    changes.sort();
     changes
 }
 
@@ -114,7 +156,8 @@ fn comes_with_its_group(state: &State, slot: &Slot) -> bool {
     rules.any(|r| r.permission.opens_all_egress() && state.permission(&r.permission).is_none())
 }
 
-fn describe(plan: &Plan, slot: &Slot) -> String {
+/// What a plan has in a slot, if there is more to say than the slot's name.
+pub(super) fn describe(plan: &Plan, slot: &Slot) -> String {
     let detail = match slot {
         Slot::Vpc => Some(plan.cidr.to_string()),
         Slot::Subnet(name) => plan.subnet(name).map(|s| format!("{} in {}", s.cidr, s.zone_name)),

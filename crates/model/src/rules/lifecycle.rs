@@ -194,6 +194,13 @@ impl State {
         }
     }
 
+    /// Like [`Self::due`], as far as the ledger can tell without a read of EKS.
+    pub fn known_to_be_due(&self, request: Option<&Release>, now: Timestamp) -> Option<Reason> {
+        let are_deleted = self.watch.clusters.iter().all(|cluster| cluster.is_doomed);
+        self.due(request, &[], now)
+            .filter(|reason| are_deleted || *reason != Reason::ClusterDeleted)
+    }
+
     /// Whether to check for drift: it is ready, or was ready before an unfinished update or repair.
     pub fn should_be_ready(&self) -> bool {
         let Run { action, reason, ended_at, .. } = &self.run;

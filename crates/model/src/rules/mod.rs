@@ -5,6 +5,8 @@ pub mod blocker;
 pub mod conditions;
 pub mod cost;
 pub mod diff;
+mod difference;
+mod effects;
 pub mod event;
 mod foreign_routes;
 pub mod inspect;
@@ -15,6 +17,7 @@ pub mod quota;
 pub mod rebuild;
 pub mod receipt;
 pub mod request;
+pub mod review;
 #[cfg(test)]
 mod tests;
 pub mod unrecorded;

@@ -16,7 +16,42 @@ use crate::{
 impl Outputs {
     /// Collects the ids from what AWS showed. `None` if any planned resource is missing from it.
     pub fn new(network: &Network, seen: &Observation) -> Option<Self> {
-        let id = |slot: &Slot| Some(seen.resources.get(slot)?.id.clone());
+        let (plan, id) = (&network.plan, |slot: &Slot| Some(seen.resources.get(slot)?.id.clone()));
+        let mut outputs = Self::early(network, id)?;
+        for subnet in &mut outputs.subnets {
+            let found = seen.resources.get(&Slot::Subnet(subnet.name.clone()))?;
+            subnet.ipv6_cidr = found.subnet()?.ipv6_cidr;
+        }
+        for (gateway, addresses) in plan.nat_gateways() {
+            for (zone_id, slot) in addresses {
+                let address = seen.resources.get(&slot)?;
+                let Detail::Address { public_ip, .. } = &address.detail else { return None };
+                let (allocation_id, public_ip) = (address.id.clone(), public_ip.clone());
+                let id = id(&gateway)?;
+                outputs.nat_gateways.push(GatewayOutput { id, zone_id, allocation_id, public_ip });
+            }
+        }
+        let mount = |mount: &Mount| {
+            let (file_system_id, zone_id) = (mount.file_system.clone(), mount.zone.clone());
+            Some(MountOutput { id: id(&mount.slot())?, file_system_id, zone_id })
+        };
+        let endpoints = plan.endpoints.iter().map(|e| Some((e.name.clone(), id(&e.slot())?)));
+        Some(Self {
+            ipv6_cidr: seen.ipv6_range(),
+            endpoint_ids: endpoints.collect::<Option<_>>()?,
+            mount_targets: plan.mounts.iter().map(mount).collect::<Option<_>>()?,
+            partial: false,
+            ..outputs
+        })
+    }
+
+    /// The ids that the ledger has for a network that is not ready, once it has those that
+    /// [`SubnetIds`] has. They leave out NAT gateways, endpoints, mount targets and IPv6 CIDRs.
+    pub fn so_far(state: &State) -> Option<Self> {
+        Self::early(&state.network, |slot| state.resource(slot).cloned())
+    }
+
+    fn early(network: &Network, id: impl Fn(&Slot) -> Option<ResourceId>) -> Option<Self> {
         let subnet = |subnet: &Subnet| {
             Some(SubnetOutput {
                 name: subnet.name.clone(),
@@ -25,31 +60,12 @@ impl Outputs {
                 zone: subnet.zone_name.clone(),
                 zone_id: subnet.zone.clone(),
                 cidr: subnet.cidr,
-                ipv6_cidr: seen.resources.get(&subnet.slot())?.subnet()?.ipv6_cidr,
+                ipv6_cidr: None,
                 route_table_id: id(&subnet.table())?,
             })
         };
         let plan = &network.plan;
-        let mut nat_gateways = Vec::new();
-        for (gateway, addresses) in plan.nat_gateways() {
-            for (zone_id, slot) in addresses {
-                let address = seen.resources.get(&slot)?;
-                let Detail::Address { public_ip, .. } = &address.detail else { return None };
-                let (allocation_id, public_ip) = (address.id.clone(), public_ip.clone());
-                nat_gateways.push(GatewayOutput {
-                    id: id(&gateway)?,
-                    zone_id,
-                    allocation_id,
-                    public_ip,
-                });
-            }
-        }
-        let mount = |mount: &Mount| {
-            let (file_system_id, zone_id) = (mount.file_system.clone(), mount.zone.clone());
-            Some(MountOutput { id: id(&mount.slot())?, file_system_id, zone_id })
-        };
         let groups = plan.groups.iter().map(|group| Some((group.name.clone(), id(&group.slot())?)));
-        let endpoints = plan.endpoints.iter().map(|e| Some((e.name.clone(), id(&e.slot())?)));
         let subnets: Vec<_> = plan.subnets.iter().map(subnet).collect::<Option<_>>()?;
         let ids = |role| subnets.iter().filter(|s| s.role == role).map(|s| s.id.clone()).collect();
         Some(Self {
@@ -65,13 +81,14 @@ impl Outputs {
             private_subnet_ids: ids(Role::Private),
             pod_subnet_ids: ids(Role::Pod),
             secondary_cidrs: plan.ranges.clone(),
-            ipv6_cidr: seen.ipv6_range(),
+            ipv6_cidr: None,
             egress_only_gateway_id: id(&Slot::EgressGateway),
             security_group_ids: groups.collect::<Option<_>>()?,
-            endpoint_ids: endpoints.collect::<Option<_>>()?,
-            mount_targets: plan.mounts.iter().map(mount).collect::<Option<_>>()?,
-            nat_gateways,
+            endpoint_ids: BTreeMap::new(),
+            mount_targets: Vec::new(),
+            nat_gateways: Vec::new(),
             subnets,
+            partial: true,
         })
     }
 }

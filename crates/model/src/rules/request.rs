@@ -37,6 +37,9 @@ pub struct Limits {
     /// Confines the run to the spec that the network has already.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub repair: bool,
+    /// Confines the run to the plan that has this digest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan_digest: Option<String>,
 }
 
 impl UpRequest {
@@ -46,7 +49,8 @@ impl UpRequest {
         let mut spec = json.clone();
         if let Some(keys) = spec.as_object_mut() {
             keys.retain(|key, _| {
-                !["networkId", "allowRemove", "requestedAt", "repair"].contains(&&**key)
+                !["networkId", "allowRemove", "requestedAt", "repair", "planDigest"]
+                    .contains(&&**key)
             });
         }
         let spec = Spec::from_json(&spec)?;

@@ -128,7 +128,7 @@ pub(super) fn add(all: &mut Vec<Blocker>, survey: &Survey, aws: &AwsCli) {
                     .or(interface.instance.as_ref().map(ResourceId::to_string));
                 let blocker = blocker.owned_by(owner.as_deref().unwrap_or("no known owner"));
                 all.push(
-                    blocker.noting("in use: delete what uses it, which its description names"),
+                    blocker.noting("delete what it is attached to, which its description names"),
                 );
             }
         }

@@ -10,6 +10,7 @@ mod marks;
 mod reach;
 mod removals;
 mod services;
+mod users;
 mod verdict;
 mod workloads;
 
@@ -21,6 +22,7 @@ pub use command::AwsCli;
 pub use held::held;
 pub use leaks::{aged_leaks, leaks_of};
 pub use removals::{check_borrowers, check_removals};
+pub use users::{check_vacant, in_the_way, taken, users};
 pub use verdict::{Verdict, judge};
 
 use self::marks::Mark;
@@ -57,6 +59,8 @@ pub struct Blocker {
     pub owner: String,
     /// Whether it will go by itself.
     pub fate: Fate,
+    /// Whether it is alive, or carries the traffic of something that is.
+    pub in_use: bool,
     /// What else there is to know: how long it takes, or what to do where no command is known.
     pub note: Option<String>,
     /// The shell commands that remove it or wait for it. See [`in_order`] for when to run them.
@@ -89,6 +93,7 @@ pub fn blockers(survey: &Survey, aws: &AwsCli) -> Vec<Blocker> {
     all.extend(fabric::blockers(survey, aws));
     interfaces::add(&mut all, survey, aws);
     all.sort_by(|a, b| (a.kind, &a.id).cmp(&(b.kind, &b.id)));
+    users::mark_in_use(&mut all);
     all
 }
 
@@ -112,6 +117,7 @@ impl Blocker {
             label: printable(id),
             owner: printable(&marks::owner(tags, mark.as_ref())),
             fate: Fate::Stays,
+            in_use: false,
             note: None,
             commands: Vec::new(),
             children: Vec::new(),

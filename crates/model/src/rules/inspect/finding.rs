@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use crate::Slot;
+use crate::{Slot, rules::difference::Difference};
 
 /// One way in which a network is not as planned.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -24,6 +24,9 @@ pub struct Finding {
     /// `message`, without the slot.
     #[serde(skip)]
     pub(crate) detail: String,
+    /// What a repair would change.
+    #[serde(skip)]
+    pub(crate) repair: Vec<Difference>,
 }
 
 /// What a finding is about. `docs/cli.md` explains those that `check` reports.
@@ -60,7 +63,12 @@ impl Finding {
     pub fn new(slot: &Slot, fault: Fault, detail: impl Display) -> Self {
         let (reason, message, detail) =
             (fault.into(), format!("{slot}: {detail}"), detail.to_string());
-        Self { slot: slot.clone(), reason, message, needs_a_person: false, fault, detail }
+        let (slot, repair) = (slot.clone(), Vec::new());
+        Self { slot, reason, message, needs_a_person: false, fault, detail, repair }
+    }
+
+    pub(super) fn repaired_by(self, repair: impl IntoIterator<Item = Difference>) -> Self {
+        Self { repair: repair.into_iter().collect(), ..self }
     }
 
     pub(crate) fn for_a_person(self) -> Self {

@@ -4,7 +4,10 @@ mod finding;
 mod observation;
 pub(super) mod public_access;
 
-use std::{collections::BTreeMap, fmt::Display};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Display,
+};
 
 pub use finding::{Fault, Finding};
 use jiff::Timestamp;
@@ -14,8 +17,9 @@ use crate::{
     ResourceId, Slot, ZoneId, listing,
     plan::{self, Subnet, Table},
     record::{ForeignRoute, State, wanted_tags},
-    resource::{Endpoint, Life, Resource, tags},
-    spec::{Destination, Peer, Role},
+    resource::{Endpoint, Life, Resource, Route, table_of, tags},
+    rules::difference::Difference,
+    spec::{Destination, Peer, Role, Tags},
 };
 
 /// Every way in which `seen` differs from the plan. A network is ready only if this finds nothing.
@@ -24,13 +28,17 @@ pub fn inspect(state: &State, seen: &Observation) -> Vec<Finding> {
     let mut inspection = Inspection { state, seen, findings: Vec::new() };
     plan.slots().iter().for_each(|slot| inspection.resource(slot));
     for attribute in &seen.dns_off {
-        inspection.note(&Slot::Vpc, Fault::DnsOff, format!("{attribute} is off"));
+        let finding = Finding::new(&Slot::Vpc, Fault::DnsOff, format!("{attribute} is off"));
+        inspection.add(finding.repaired_by([Difference::switching_on(attribute)]));
     }
     if let Some(gateway) = seen.resources.get(&Slot::InternetGateway)
         && (gateway.vpc.is_none() || gateway.vpc.as_ref() != state.resource(&Slot::Vpc))
     {
         let message = format!("{} is not attached to the VPC", gateway.id);
-        inspection.note(&Slot::InternetGateway, Fault::Detached, message);
+        let repair = Difference::new("attached to", gateway.vpc.as_ref(), Some(Slot::Vpc));
+        inspection.add(
+            Finding::new(&Slot::InternetGateway, Fault::Detached, message).repaired_by([repair]),
+        );
     }
     plan.own_subnets().for_each(|subnet| inspection.subnet(subnet));
     plan.tables().iter().for_each(|table| inspection.table(table));
@@ -39,7 +47,10 @@ pub fn inspect(state: &State, seen: &Observation) -> Vec<Finding> {
     }
     plan.endpoints.iter().for_each(|endpoint| inspection.endpoint(endpoint));
     for (group, rule) in open_egress(state, &seen.rules) {
-        inspection.note(&group, Fault::EgressOpen, format!("{} lets everything out", rule.id));
+        let finding =
+            Finding::new(&group, Fault::EgressOpen, format!("{} lets everything out", rule.id));
+        let repair = Difference::new("egress", Some("all traffic"), Some("only the spec's rules"));
+        inspection.add(finding.repaired_by([repair]));
     }
     inspection.findings.extend(public_access::finding(plan, seen));
     inspection.findings
@@ -95,6 +106,30 @@ pub fn wanted_endpoint(state: &State, planned: &plan::Endpoint) -> Result<Endpoi
     })
 }
 
+/// The slot of one of the network's resources, or else its id.
+fn slot_or_id(state: &State, id: &ResourceId) -> String {
+    let mut borrowed = state.network.plan.borrowed.iter();
+    let slot = borrowed.find_map(|(slot, it)| (it == id).then_some(slot));
+    let slot = slot.or_else(|| state.slot_of(id, &Tags::new()));
+    slot.map_or_else(|| id.to_string(), ToString::to_string)
+}
+
+/// Where a route leads, for people.
+pub(super) fn leads_to(state: &State, route: &Route) -> String {
+    let target = route.target.as_ref();
+    let target = target.map_or_else(|| "another target".to_owned(), |id| slot_or_id(state, id));
+    if route.is_active { target } else { format!("{target} (blackhole)") }
+}
+
+/// The tags that the resource in `slot` lacks, or has with another value.
+pub(super) fn missing_tags(state: &State, slot: &Slot, resource: &Resource) -> Tags {
+    let attempt = state.slots.get(slot).and_then(|record| record.current());
+    let attempt =
+        attempt.filter(|it| it.resource() == Some(&resource.id) && !resource.life.is_over());
+    let wanted = attempt.map(|attempt| wanted_tags(&state.network, slot, &attempt.id));
+    tags::missing(&wanted.unwrap_or_default(), &resource.tags)
+}
+
 struct Inspection<'a> {
     state: &'a State,
     seen: &'a Observation,
@@ -106,12 +141,13 @@ impl Inspection<'_> {
         self.add(Finding::new(slot, reason, message));
     }
 
-    /// Notes a difference, and names the first of the foreign `routes` that cause it, if there are any.
-    fn note_foreign(&mut self, slot: &Slot, reason: Fault, message: &str, routes: &[ForeignRoute]) {
-        let Some(first) = routes.first() else { return self.note(slot, reason, message) };
-        let finding = Finding::new(slot, reason, format!("{message}: traffic takes {first}"));
+    /// Adds a finding, and names the first of the foreign `routes` that cause it, if there are any.
+    fn add_foreign(&mut self, finding: Finding, routes: &[ForeignRoute]) {
+        let Some(first) = routes.first() else { return self.add(finding) };
+        let Finding { slot, fault, detail, repair, .. } = finding;
+        let finding = Finding::new(&slot, fault, format!("{detail}: traffic takes {first}"));
         let needs_a_person = !routes.iter().all(|route| self.state.may_replace(route));
-        self.add(Finding { needs_a_person, ..finding });
+        self.add(Finding { needs_a_person, repair, ..finding });
     }
 
     fn add(&mut self, finding: Finding) {
@@ -139,18 +175,13 @@ impl Inspection<'_> {
                 self.note(slot, Fault::Failed, format!("{id} failed: {why}"));
             }
         }
-        let attempt = self.state.slots.get(slot).and_then(|record| record.current());
-        let Some(attempt) = attempt.filter(|attempt| attempt.resource() == Some(id)) else {
-            return;
-        };
-        let wanted = wanted_tags(&self.state.network, slot, &attempt.id);
-        let missing = tags::missing(&wanted, &resource.tags);
-        if !missing.is_empty() && !resource.life.is_over() {
-            self.note(
-                slot,
-                Fault::TagsMissing,
-                format!("{id} lacks the tags {}", listing(missing.keys())),
-            );
+        let missing = missing_tags(self.state, slot, resource);
+        let (wrong, absent): (Vec<_>, Vec<_>) =
+            missing.keys().partition(|key| resource.tags.contains_key(*key));
+        for (fault, keys) in [("lacks the tags", absent), ("has other values in the tags", wrong)] {
+            if !keys.is_empty() {
+                self.note(slot, Fault::TagsMissing, format!("{id} {fault} {}", listing(keys)));
+            }
         }
     }
 
@@ -159,16 +190,27 @@ impl Inspection<'_> {
         let Some(resource) = self.seen.resources.get(&slot) else { return };
         let Some(subnet) = resource.subnet() else { return };
         if planned.role == Role::Public && !subnet.assigns_public_ips {
-            self.note(&slot, Fault::NoPublicAddresses, "it gives instances no public IP address");
+            let message = "it gives instances no public IP address";
+            let repair = Difference::switching_on("mapPublicIpOnLaunch");
+            self.add(Finding::new(&slot, Fault::NoPublicAddresses, message).repaired_by([repair]));
         }
         if planned.ipv6_index.is_some() && (subnet.ipv6_cidr.is_none() || !subnet.assigns_ipv6) {
-            self.note(&slot, Fault::NoIpv6, "it gives instances no IPv6 address");
+            let cidr = Difference::new("IPv6 CIDR", None::<&str>, Some("a /64 of the VPC's"));
+            let switch = Difference::switching_on("assignIpv6AddressOnCreation");
+            let repair = [(subnet.ipv6_cidr.is_none(), cidr), (!subnet.assigns_ipv6, switch)];
+            let repair = repair.into_iter().filter_map(|(is_due, it)| is_due.then_some(it));
+            let finding = Finding::new(&slot, Fault::NoIpv6, "it gives instances no IPv6 address");
+            self.add(finding.repaired_by(repair));
         }
         let Some(table) = self.seen.resources.get(&table_slot) else { return };
         if !table.association(&resource.id).is_some_and(|link| link.is_settled) {
             let message = format!("it is not associated with {slot}");
             let detour = self.state.detour(planned, &self.seen.tables);
-            self.note_foreign(&table_slot, Fault::NotAssociated, &message, &detour);
+            let used = table_of(&resource.id, &self.seen.tables);
+            let used = used.map(|table| slot_or_id(self.state, &table.id));
+            let repair = Difference::new(format!("route table of {slot}"), used, Some(&table_slot));
+            let finding = Finding::new(&table_slot, Fault::NotAssociated, message);
+            self.add_foreign(finding.repaired_by([repair]), &detour);
         }
     }
 
@@ -189,12 +231,10 @@ impl Inspection<'_> {
                 format!("route for {destination}")
             };
             let foreign = self.state.foreign_route(slot, table, destination);
-            self.note_foreign(
-                slot,
-                reason,
-                &format!("its {route} to {hop} {fault}"),
-                foreign.as_slice(),
-            );
+            let before = table.route(destination).map(|route| leads_to(self.state, route));
+            let repair = Difference::new(format!("route {destination}"), before, Some(hop));
+            let finding = Finding::new(slot, reason, format!("its {route} to {hop} {fault}"));
+            self.add_foreign(finding.repaired_by([repair]), foreign.as_slice());
         }
     }
 
@@ -205,7 +245,9 @@ impl Inspection<'_> {
             let link = self.state.resource(address).and_then(|id| gateway.address(id));
             if !link.is_some_and(|link| link.is_settled) {
                 let message = format!("it lacks its Elastic IP in {zone}");
-                self.note(slot, Fault::AddressMissing, message);
+                let repair =
+                    Difference::new(format!("Elastic IP in {zone}"), None::<&str>, Some(address));
+                self.add(Finding::new(slot, Fault::AddressMissing, message).repaired_by([repair]));
             }
         }
     }
@@ -222,7 +264,36 @@ impl Inspection<'_> {
         if !is_as_planned {
             let what =
                 if planned.is_gateway { "route tables" } else { "subnets, security groups or DNS" };
-            self.note(&slot, Fault::Misplaced, format!("its {what} are not the planned ones"));
+            let message = format!("its {what} are not the planned ones");
+            let repair = self.endpoint_repair(planned, found);
+            self.add(Finding::new(&slot, Fault::Misplaced, message).repaired_by(repair));
         }
+    }
+
+    fn endpoint_repair(&self, planned: &plan::Endpoint, found: &Endpoint) -> Vec<Difference> {
+        let names = |ids: &[ResourceId]| -> BTreeSet<String> {
+            ids.iter().map(|id| slot_or_id(self.state, id)).collect()
+        };
+        let parts = if planned.is_gateway {
+            // Other people's route tables stay on it.
+            let before = names(&found.route_tables);
+            let ours = self.state.network.plan.tables().into_iter().map(|it| it.slot.to_string());
+            vec![("route tables", before.clone(), ours.chain(before).collect())]
+        } else {
+            let subnets = planned.subnets.iter().map(|it| Slot::Subnet(it.clone()).to_string());
+            let group = BTreeSet::from([plan::endpoint_group().to_string()]);
+            vec![
+                ("subnets", names(&found.subnets), subnets.collect()),
+                ("security groups", names(&found.groups), group),
+            ]
+        };
+        let joined =
+            |all: BTreeSet<String>| (!all.is_empty()).then(|| Vec::from_iter(all).join(", "));
+        let changed = parts.into_iter().filter(|(_, before, after)| before != after);
+        let lacks_dns = planned.has_private_dns && !found.has_private_dns;
+        changed
+            .map(|(name, before, after)| Difference::new(name, joined(before), joined(after)))
+            .chain(lacks_dns.then(|| Difference::switching_on("privateDnsEnabled")))
+            .collect()
     }
 }
