@@ -27,8 +27,12 @@ impl Targets {
     /// `accounts` are separated by commas. With none, there are no targets.
     pub fn new(accounts: &str, role: &str, external_id: &str) -> Result<Option<Self>, Error> {
         let account = |text: &str| {
-            text.parse()
-                .map_err(|why| Error::invalid(format!("a target account is {text:?}: {why}")))
+            text.parse().map_err(|why| {
+                Error::invalid(format!(
+                    "a target account is {text:?}: {why}. Correct VPCWARD_TARGET_ACCOUNTS, or with \
+                     a stack its parameter TargetAccounts"
+                ))
+            })
         };
         let texts = accounts.split(',').map(str::trim).filter(|text| !text.is_empty());
         let accounts: BTreeSet<Account> = texts.map(account).collect::<Result<_, _>>()?;
@@ -36,7 +40,11 @@ impl Targets {
             return Ok(None);
         }
         if role.is_empty() || external_id.is_empty() {
-            return Err(Error::invalid("target accounts need a role's name and an external id"));
+            return Err(Error::invalid(
+                "target accounts need a role's name and an external id. Set VPCWARD_TARGET_ROLE \
+                 and VPCWARD_EXTERNAL_ID, or with a stack its parameters TargetRoleName and \
+                 ExternalId",
+            ));
         }
         Ok(Some(Self {
             accounts,

@@ -37,8 +37,8 @@ pub struct CloudError {
     pub class: Class,
     pub(crate) action: &'static str,
     detail: String,
-    /// Whether AWS rejected the request's signature, regardless of the caller's permissions.
-    is_unsigned: bool,
+    /// What to do about it, if the usual advice for its class would not help.
+    advice: Option<&'static str>,
     /// Whether AWS does not know one of the request's parameters.
     pub(crate) has_unknown_parameter: bool,
     /// Whether it is the denial that EC2 also gives for a resource whose tags it cannot find.
@@ -53,7 +53,7 @@ impl CloudError {
             class,
             action,
             detail,
-            is_unsigned: false,
+            advice: None,
             has_unknown_parameter: false,
             is_unauthorized: false,
             examined: None,
@@ -68,11 +68,14 @@ impl CloudError {
 
     /// What to do about a denial.
     pub fn remedy(&self) -> String {
+        if let Some(advice) = self.advice {
+            return advice.to_owned();
+        }
         let usual = format!("Sign in as a role that is allowed {}", self.action);
         match (self.action, self.examined.as_ref().and_then(|it| it.untagged.as_ref())) {
             ("sts:AssumeRole", _) => {
-                "Check that `vpcward deploy --target-account` has deployed the \
-                 role in that account, and that it trusts this caller"
+                "Check that the role exists in that account and trusts this caller. The `deploy` \
+                 command creates it when given --target-account and --target-profile"
                     .to_owned()
             }
             ("ec2:TerminateInstances", _) => format!(
@@ -83,8 +86,19 @@ impl CloudError {
                  it back. With the parameter AllowAdoption=true, vpcward does that itself",
                 tags::ID
             ),
-            _ => usual,
+            _ => format!(
+                "{usual}, and check that no service control policy or permissions boundary \
+                 denies it"
+            ),
         }
+    }
+
+    /// Names the resource that a quota was exceeded on, since AWS's message may not.
+    pub(crate) fn counted_on(mut self, id: &ResourceId) -> Self {
+        if self.class == Class::Quota {
+            self.detail = format!("{} ({id})", self.detail);
+        }
+        self
     }
 
     /// AWS refused, with this code.
@@ -96,16 +110,11 @@ impl CloudError {
     ) -> Self {
         let detail =
             message.map_or_else(|| code.to_owned(), |message| format!("{code}: {message}"));
-        let is_unsigned = rejects_signature(action, code, status);
+        let advice = advice(action, code, status);
         let has_unknown_parameter = matches!(code, "UnknownParameter" | "InvalidParameter");
         let class = classify(action, code, status);
         let is_unauthorized = code == "UnauthorizedOperation";
-        Self {
-            is_unsigned,
-            has_unknown_parameter,
-            is_unauthorized,
-            ..Self::of(class, action, detail)
-        }
+        Self { advice, has_unknown_parameter, is_unauthorized, ..Self::of(class, action, detail) }
     }
 
     /// AWS answered without something that it always sends.
@@ -136,7 +145,25 @@ impl CloudError {
         causes.dedup();
         let was_sent = !matches!(error, SdkError::ConstructionFailure(_));
         let class = if was_sent { Class::Unknown } else { Class::Rejected };
-        Self::of(class, action, causes.join(": "))
+        let advice = matches!(error, SdkError::DispatchFailure(_))
+            .then_some("Check the connection to AWS, and the region's name");
+        Self { advice, ..Self::of(class, action, causes.join(": ")) }
+    }
+}
+
+/// The next step for a code that neither a permission nor Service Quotas would cure.
+fn advice(action: &str, code: &str, status: u16) -> Option<&'static str> {
+    match code {
+        _ if rejects_signature(action, code, status) => Some(
+            "AWS returns this when this machine's clock is wrong, or when the credentials have \
+             expired or are not valid in that region. Set the clock or sign in again",
+        ),
+        "OptInRequired" => Some("Enable that region or service for the account"),
+        "TagLimitExceeded" => Some(
+            "AWS allows 50 tags on a resource, and that limit cannot be raised. Remove tags that \
+             others have put on this resource, or take some out of the spec",
+        ),
+        _ => None,
     }
 }
 
@@ -211,15 +238,15 @@ impl From<CloudError> for Error {
             | Class::Throttled
             | Class::NotFound
             | Class::InUse
-            | Class::Conflict => Self::retryable(error.to_string()),
-            Class::Quota => Self::failed(format!(
-                "{error}\nFree some of that quota, or raise it in Service Quotas, and run again."
-            )),
-            Class::Denied if error.is_unsigned => Self::failed(format!(
-                "{error}\nAWS returns this when this machine's clock is wrong, or when the \
-                 credentials have expired or are not valid in that region. Set the clock or sign \
-                 in again, and run again."
-            )),
+            | Class::Conflict => Self::retryable(match error.advice {
+                Some(advice) => format!("{error}. {advice}"),
+                None => error.to_string(),
+            }),
+            Class::Quota => {
+                let usual = "Free some of that quota, or raise it in Service Quotas";
+                let step = error.advice.unwrap_or(usual);
+                Self::failed(format!("{error}\n{step}. Then run again."))
+            }
             Class::Denied => Self::failed(format!("{error}\n{}. Then run again.", error.remedy())),
             Class::Rejected => Self::failed(error.to_string()),
         }
@@ -229,6 +256,17 @@ impl From<CloudError> for Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn advice_that_could_not_work_is_not_given() {
+        let said = |code| Error::from(CloudError::refused("ec2:CreateTags", code, None, 400));
+        assert!(said("VpcLimitExceeded").message.contains("Service Quotas"));
+        for code in ["TagLimitExceeded", "OptInRequired", "RequestExpired"] {
+            let message = said(code).message;
+            assert!(!message.contains("Service Quotas"), "{message}");
+            assert!(!message.contains("as a role"), "{message}");
+        }
+    }
 
     #[test]
     fn codes_that_mislead_are_read_for_what_they_mean() {

@@ -63,7 +63,7 @@ impl Cloud {
     pub async fn tag(&self, id: &ResourceId, tags: &Tags) -> Result<()> {
         let call = self.ec2.create_tags().resources(id.as_str()).set_tags(Some(write(tags)));
         let result = call.send().await.done("ec2:CreateTags");
-        self.naming(&[id], &[], result).await
+        self.naming(&[id], &[], result).await.map_err(|error| error.counted_on(id))
     }
 
     /// Removes the tags with these keys.

@@ -82,3 +82,20 @@ async fn new_zones_that_do_not_fit_cost_the_old_one_neither_its_address_nor_its_
     let gateways = world.all(Kind::NatGateway);
     assert_eq!((gateways.len(), gateways[0].state.as_str()), (1, "available"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_resource_that_others_have_filled_with_tags_is_named() {
+    let world = World::default();
+    let vpc = world.up(json!({"name": "blue", "nat": "none"})).await.unwrap().vpc_id;
+    for n in world.item(&vpc).tags.len()..50 {
+        world.tag(vpc.as_str(), &format!("theirs-{n}"), "v");
+    }
+    minutes(6).await;
+    let tagged = json!({"name": "blue", "nat": "none", "tags": {"team": "net"}});
+    let words = ["TagLimitExceeded", vpc.as_str(), "50 tags", "cannot be raised"];
+    assert_fails(world.up(tagged.clone()).await, ErrorKind::Failed, &words);
+
+    world.act("DeleteTags", &[("ResourceId.1", vpc.as_str()), ("Tag.1.Key", "theirs-49")]);
+    minutes(6).await;
+    world.up(tagged).await.unwrap();
+}

@@ -2,6 +2,7 @@
 
 mod admission;
 mod lifecycle;
+mod tags;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;

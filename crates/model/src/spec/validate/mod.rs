@@ -20,7 +20,7 @@ pub(super) const MAX_SECONDARY_CIDRS: usize = 4;
 pub(super) const MAX_ADDRESSES: usize = 2 * MAX_ZONES;
 pub(super) const MAX_ENDPOINTS: usize = 32;
 pub(super) const MAX_FILE_SYSTEMS: usize = 8;
-/// AWS allows 50 on a resource. The rest are for our own tags and those of Kubernetes.
+/// AWS allows 50 on a resource, and vpcward adds up to 9 of its own.
 pub(super) const MAX_TAGS: usize = 40;
 /// Keeps the network's record, which holds the spec and the plan, within one DynamoDB item.
 const MAX_SPEC_BYTES: usize = 64 * 1024;
@@ -156,10 +156,15 @@ fn validate_own_tags(path: &str, own: &Tags, spec: &Spec) -> Result<(), Error> {
 fn validate_tags(path: &str, tags: &Tags, inherited: usize) -> Result<(), Error> {
     let count = tags.len() + inherited;
     if count > MAX_TAGS {
-        return Err(Error::bad_input(
-            path,
-            format!("`{path}` would put {count} tags on one resource: expected at most {MAX_TAGS}"),
-        ));
+        let shared = match inherited {
+            0 => String::new(),
+            _ => format!(", counting {inherited} from `tags`"),
+        };
+        let message = format!(
+            "`{path}` would put {count} tags on one resource{shared}: expected at most \
+             {MAX_TAGS}, which leaves room for vpcward's own within AWS's limit of 50"
+        );
+        return Err(Error::bad_input(path, message));
     }
     for (key, value) in tags {
         let lower = key.to_lowercase();
