@@ -13,6 +13,11 @@ use crate::{Error, listing};
 const EXPECTED: &str = "expected a vpcward spec, an eksctl `ClusterConfig`, or a Cluster API \
                         `AWSCluster` or `AWSManagedControlPlane`";
 
+const TOPOLOGY: &str = "the cluster comes from a ClusterClass, whose templates, variables and \
+                        patches vpcward does not evaluate: expected an `AWSCluster` or \
+                        `AWSManagedControlPlane`. Write one with the cluster's name, and as its \
+                        `spec` the template's `spec.template.spec` with the patches applied";
+
 #[derive(Clone, Copy)]
 pub(crate) enum Format {
     Native,
@@ -55,6 +60,9 @@ pub(crate) fn network<'a>(objects: &[&'a Node]) -> Result<(Format, &'a Node), Er
         [network] => Ok(network),
         [] if objects.is_empty() => Err(Error::invalid(format!("the file is empty: {EXPECTED}"))),
         [] => {
+            if let Some(object) = objects.iter().find(|object| is_topology(object)) {
+                return Err(invalid_at(object.line, TOPOLOGY));
+            }
             let kinds: BTreeSet<&str> = objects.iter().filter_map(|object| kind(object)).collect();
             let kinds = listing(kinds.into_iter().map(|kind| format!("`{}`", printable(kind))));
             Err(Error::invalid(format!("the file describes no network, only {kinds}: {EXPECTED}")))
@@ -67,6 +75,13 @@ pub(crate) fn network<'a>(objects: &[&'a Node]) -> Result<(Format, &'a Node), Er
             }))
         ))),
     }
+}
+
+/// Whether the object is a `ClusterClass`, one of its network templates, or a cluster that uses one.
+fn is_topology(object: &Node) -> bool {
+    let is = |name: &str| kind(object).is_some_and(|kind| kind.eq_ignore_ascii_case(name));
+    ["ClusterClass", "AWSClusterTemplate", "AWSManagedControlPlaneTemplate"].into_iter().any(is)
+        || (is("Cluster") && Field::root(object).get("spec").get("topology").is_given())
 }
 
 /// `None` for a Kubernetes object that is not about the network.

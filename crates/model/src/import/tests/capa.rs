@@ -57,6 +57,22 @@ fn every_unset_variable_that_is_needed_is_named() {
 }
 
 #[test]
+fn a_cluster_class_is_refused_with_what_to_write_instead() {
+    let topology = "kind: Cluster\nmetadata: {name: a}\nspec: {topology: {class: c}}\n";
+    let spec = "{region: eu-west-1, network: {vpc: {cidrBlock: 10.9.0.0/16}}}";
+    let template = format!("kind: AWSClusterTemplate\nspec: {{template: {{spec: {spec}}}}}\n");
+    let others = ["kind: ClusterClass\n", "kind: AWSManagedControlPlaneTemplate\n"];
+    for file in [topology, template.as_str()].into_iter().chain(others) {
+        let file = format!("kind: Secret\n---\n{file}");
+        assert_refused(file, &["line 3: ", "ClusterClass", "`spec.template.spec`"]);
+    }
+    assert_refused("kind: Cluster\nspec: {}\n", &["describes no network, only `Cluster`"]);
+
+    let expected = json!({"name": "a", "region": "eu-west-1", "cidr": "10.9.0.0/16"});
+    assert_reads([topology.to_owned(), template, cluster(spec)].join("---\n"), &expected);
+}
+
+#[test]
 fn a_malformed_variable_or_an_empty_region_is_refused() {
     for text in ["${A", "${}", "${A/x/y}"] {
         assert_refused(cluster(&format!("{{region: '{text}'}}")), &[text, "`${VAR:-default}`"]);
