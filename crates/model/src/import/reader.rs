@@ -19,7 +19,7 @@ pub(crate) struct Reader<'a> {
     /// `None` for a format that has no variables.
     env: Option<Env<'a>>,
     problems: Vec<Error>,
-    /// Each unset variable, with the first key that needs it.
+    /// Each unset variable, with the first key that needs it and that key's line.
     unset: BTreeMap<String, String>,
     warnings: Vec<String>,
 }
@@ -84,7 +84,8 @@ impl<'a> Reader<'a> {
             Ok(filled) => return Some(filled),
             Err(Unfilled::Unset(names)) => {
                 for name in names {
-                    self.unset.entry(name).or_insert_with(|| field.path.clone());
+                    let place = || format!("`{}` on line {}", field.path, field.line);
+                    self.unset.entry(name).or_insert_with(place);
                 }
             }
             Err(Unfilled::Malformed) => {
@@ -187,7 +188,7 @@ impl<'a> Reader<'a> {
         if !self.unset.is_empty() {
             let unset = self.unset.iter();
             let needs: Vec<String> =
-                unset.map(|(name, key)| format!("{} (for `{key}`)", printable(name))).collect();
+                unset.map(|(name, place)| format!("{} (for {place})", printable(name))).collect();
             return Err(Error::invalid(format!(
                 "the file needs variables that are not set: {}; set them in the environment",
                 needs.join(", ")

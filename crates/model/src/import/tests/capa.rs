@@ -50,9 +50,9 @@ fn every_unset_variable_that_is_needed_is_named() {
                 [{availabilityZone: '${R}${Z}', isPublic: '${P}'}]}}";
     assert_eq!(
         import(cluster(spec), &[]).unwrap_err().message,
-        "the file needs variables that are not set: P (for `spec.network.subnets[0].isPublic`), \
-         R (for `spec.region`), Z (for `spec.network.subnets[0].availabilityZone`); set them in \
-         the environment"
+        "the file needs variables that are not set: P (for `spec.network.subnets[0].isPublic` \
+         on line 4), R (for `spec.region` on line 4), Z (for \
+         `spec.network.subnets[0].availabilityZone` on line 4); set them in the environment"
     );
 }
 
@@ -193,7 +193,7 @@ fn the_ids_of_an_existing_network_may_be_variables() {
         "{network: {vpc: {id: '${V}', tags: {a: owned}}, subnets: [{id: '${S}'}], \
          securityGroupOverrides: {node: sg-1}}}",
     );
-    assert_refused(&file, &["S (for `spec.network.subnets[0].id`), V (for"]);
+    assert_refused(&file, &["S (for `spec.network.subnets[0].id` on line 4), V (for"]);
     let spec = import(file, &[("V", "vpc-1"), ("S", "subnet-1")]).unwrap().spec;
     let expected = json!({"version": 1, "name": "a", "vpc": "vpc-1",
         "subnets": [{"id": "subnet-1"}],
