@@ -141,7 +141,7 @@ checked!(
     /// One incarnation of a network. A network that is recreated under the same name gets a new id.
     NetworkId,
     |text| Ulid::from_string(text).is_ok_and(|id| id.to_string() == text),
-    "expected a network id as `vpcward status` shows it: 26 capital letters and digits"
+    "expected a network id as the tag vpcward:id has it: 26 capital letters and digits"
 );
 checked!(
     /// An AWS region.

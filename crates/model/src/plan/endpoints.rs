@@ -110,7 +110,8 @@ fn resolve<'a>(
         let names = site.services.iter().filter_map(|service| short_name(&service.name));
         let closest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         let hint = closest.filter(|name| likeness(name) > 0.85);
-        let hint = hint.map(|name| format!("; did you mean {name}?")).unwrap_or_default();
+        let usual = || "; expected a service that DescribeVpcEndpointServices lists".to_owned();
+        let hint = hint.map_or_else(usual, |name| format!("; did you mean {name}?"));
         return Err(Error::bad_value(
             key,
             said,

@@ -147,8 +147,8 @@ impl Plan {
         let is_ours = |slot: &Slot| existing.is_some_and(|existing| existing.holds(slot));
         match plan.borrowed.iter().find(|(slot, _)| is_ours(slot)) {
             Some((slot, id)) => Err(Error::invalid(format!(
-                "{id} cannot be borrowed as {slot}: this network has created its own. Expected \
-                 another name for it, or an earlier `up` that removes the network's own"
+                "{id} cannot be borrowed as {slot}: this network has created its own. Give it \
+                 another name, or first run `up` with a spec that removes the network's own"
             ))),
             None => Ok(plan),
         }

@@ -6,7 +6,7 @@ use super::{
     Existing, Plan, Site, Subnet,
     access::{self, NFS},
     endpoints::preference,
-    site::UNKNOWN,
+    site::{UNAVAILABLE, UNKNOWN},
 };
 use crate::{Error, ResourceId, Slot, SubnetName, ZoneId, resource::Life, spec::Spec};
 
@@ -39,7 +39,7 @@ pub(super) fn place(
         let file_system = site.file_systems.iter().find(|found| found.id == *id);
         let file_system = file_system.ok_or_else(|| unfit(UNKNOWN))?;
         if !file_system.is_available {
-            return Err(unfit("it is not available"));
+            return Err(unfit(UNAVAILABLE));
         }
         let targets = site.resources.iter().filter_map(|resource| {
             let target = resource.mount_target().filter(|target| target.file_system == *id)?;
@@ -47,7 +47,10 @@ pub(super) fn place(
         });
         let mut vpcs = targets.clone().filter_map(|(resource, _)| resource.vpc.as_ref());
         if let Some(other) = vpcs.find(|vpc| Some(*vpc) != site.vpc.as_ref()) {
-            return Err(unfit(&format!("it is mounted in {other}, and can be in only one VPC")));
+            return Err(unfit(&format!(
+                "it is mounted in {other}, and can be in only one VPC; delete its mount targets \
+                 there, or use another file system"
+            )));
         }
         let mut zones = plan.zones();
         if let Some(only) = &file_system.zone {

@@ -102,8 +102,13 @@ impl Named {
 }
 
 /// Why an id that the user gave is refused.
-pub(super) const UNKNOWN: &str =
-    "this account and region have no such resource, or it is one that this network created itself";
+pub(super) const UNKNOWN: &str = "this account and region have no such resource, or it is one \
+                                  that this network created itself; check the id, the account \
+                                  and the region";
+
+/// Why a resource that is being created, changed or deleted cannot be used.
+pub(super) const UNAVAILABLE: &str =
+    "it is not available; try again once it is, or use another if it is being deleted";
 
 impl Site {
     /// A site with only these zones, and nothing else that affects the plan.
@@ -135,7 +140,7 @@ impl Site {
     pub(super) fn named(&self, key: &str, id: &ResourceId) -> Result<&Resource, Error> {
         match self.resources.iter().find(|resource| resource.id == *id) {
             Some(resource) if resource.life == Life::Live => Ok(resource),
-            Some(_) => Err(Error::bad_value(key, id, "it is not available")),
+            Some(_) => Err(Error::bad_value(key, id, UNAVAILABLE)),
             None => Err(Error::bad_value(key, id, UNKNOWN)),
         }
     }

@@ -66,8 +66,11 @@ fn borrow(plan: &mut Plan, spec: &Spec, site: &Site) -> Result<(), Error> {
         return Err(Error::bad_value("cidr", said, why));
     }
     if !site.dns_off.is_empty() {
-        let why =
-            format!("EKS needs {} on, and a borrowed VPC is not changed", listing(&site.dns_off));
+        let why = format!(
+            "EKS needs {} on, and a borrowed VPC is not changed; turn that on in the VPC's \
+             settings first",
+            listing(&site.dns_off)
+        );
         return Err(Error::bad_value("vpc", id, why));
     }
     plan.cidr = cidr;

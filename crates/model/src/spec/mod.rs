@@ -354,7 +354,8 @@ impl Spec {
     pub fn from_json(json: &Value) -> Result<Self, Error> {
         // The version is checked first, because another version may have different keys.
         if let Some(version) = json.get("version").filter(|v| v.as_u64() != Some(1)) {
-            return Err(Error::bad_value("version", version, "this release reads version 1"));
+            let why = "this release reads version 1; expected 1, or a later release of vpcward";
+            return Err(Error::bad_value("version", version, why));
         }
         security_groups::check_names(json)?;
         refuse_lists_for_sections(json)?;

@@ -23,18 +23,19 @@ pub(super) fn draft<'a>(
     let unfit = |why: &str| Error::bad_value(&id_key, id, why);
     let resource = site.named_in_vpc(&id_key, id)?;
     let subnet = resource.subnet().ok_or_else(|| unfit("expected a subnet"))?;
-    let cidr = subnet.cidr.ok_or_else(|| unfit("it has no IPv4 CIDR"))?;
+    let cidr = subnet.cidr.ok_or_else(|| unfit("it has no IPv4 CIDR; expected one with IPv4"))?;
     let zone = site.zones.iter().find(|zone| zone.id == subnet.zone);
     let zone = zone.ok_or_else(|| unfit("its zone is not one of the region's"))?;
     zone.unfit().map_or(Ok(()), |why| Err(unfit(&format!("it is in {}: {why}", zone.name))))?;
     if plan.ipv6 && subnet.ipv6_cidr.is_none() {
-        return Err(unfit("`ipv6` is true, but it has no IPv6 CIDR"));
+        return Err(unfit("`ipv6` is true, but it has no IPv6 CIDR; give it one first"));
     }
     // Only a newly borrowed subnet is checked, so that one that has filled up does not block a repair.
     let is_new = existing.is_none_or(|old| !old.plan.borrowed.values().any(|other| other == id));
     if let Some(free) = subnet.free_addresses.filter(|free| is_new && *free < MIN_FREE_ADDRESSES) {
         return Err(unfit(&format!(
-            "it has {free} free IP addresses, and EKS needs {MIN_FREE_ADDRESSES}"
+            "it has {free} free IP addresses, and EKS needs {MIN_FREE_ADDRESSES}; free some, or \
+             use another subnet"
         )));
     }
 
@@ -42,7 +43,8 @@ pub(super) fn draft<'a>(
     let is_public = leads_to_internet(table);
     let role = said.role.unwrap_or(if is_public { Role::Public } else { Role::Private });
     let differs = |field: &str, value: String, truth: String| {
-        Err(Error::bad_value(format!("{key}.{field}"), value, format!("{id} {truth}")))
+        let why = format!("{id} {truth}; correct this key, or leave it out");
+        Err(Error::bad_value(format!("{key}.{field}"), value, why))
     };
     if role.is_inner() == is_public {
         let has = if is_public { "has a" } else { "has no" };

@@ -181,8 +181,8 @@ fn refuse_taken_cidrs(
         let mut others = standing.iter().filter(|old| Some(&old.name) != draft.name.as_ref());
         let why = if let Some(old) = others.find(|old| overlap(old.cidr, cidr)) {
             format!(
-                "it overlaps the existing subnet {} ({}); expected a free CIDR, or an earlier \
-                 `up` that removes that subnet",
+                "it overlaps the existing subnet {} ({}); choose a free CIDR, or first run \
+                 `up` with a spec that removes that subnet",
                 old.name, old.cidr
             )
         } else if !vpc.iter().any(|vpc_cidr| vpc_cidr.contains(&cidr)) {
@@ -273,7 +273,12 @@ fn number_for_ipv6(plan: &mut Plan, site: &Site) -> Result<(), Error> {
     taken.extend(plan.subnets.iter().chain(&plan.retiring).filter_map(|subnet| subnet.ipv6_index));
     let mut free = (0..=u8::MAX).filter(|index| !taken.contains(index)).filter(is_open);
     for subnet in plan.subnets.iter_mut().filter(|s| !s.is_borrowed && s.ipv6_index.is_none()) {
-        let why = || format!("the VPC's IPv6 CIDR has no /64 left for the subnet {}", subnet.name);
+        let why = || {
+            format!(
+                "the VPC's IPv6 CIDR has no /64 left for the subnet {}; expected fewer subnets",
+                subnet.name
+            )
+        };
         subnet.ipv6_index = Some(free.next().ok_or_else(|| Error::bad_value("ipv6", true, why()))?);
     }
     Ok(())

@@ -17,7 +17,8 @@ impl Spec {
         names.extend(self.security_groups.keys().cloned());
         let mut spellings = BTreeSet::new();
         if let Some(name) = names.iter().find(|n| !spellings.insert(n.as_str().to_lowercase())) {
-            let why = "AWS ignores letter case, so another security group has that name";
+            let why = "AWS ignores letter case, so another security group has that name; \
+                       expected one of its own";
             return Err(Error::bad_key("securityGroups", name, why));
         }
         for (name, group) in &self.security_groups {
@@ -42,7 +43,8 @@ impl Spec {
         let why = if !self.borrows_vpc() {
             "a new VPC has no security group to borrow; expected `vpc` too"
         } else if name.as_str() == built_in::FILE_SYSTEMS_GROUP {
-            "vpcward recognises its mount targets by this security group, so it cannot be borrowed"
+            "vpcward recognises its mount targets by this security group, so it cannot be \
+             borrowed; expected no `id`"
         } else if !group.tags.is_empty() || group.description.is_some() {
             "a borrowed security group takes only rules; expected no `tags` and no `description`"
         } else {
