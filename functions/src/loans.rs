@@ -40,8 +40,9 @@ impl Context {
                 return Err(Error::blocked(format!(
                     "{} is in use: {blocker} belongs to the network {id}, which this ledger does not \
                      know and which may have borrowed from it. Nothing was changed. Tear that \
-                     network down first; if its ledger is lost, start with `vpcward recover {id}`",
-                    state.network.spec.name
+                     network down first; if its ledger is lost, start with \
+                     `vpcward recover {id} --region {} --account {}`",
+                    state.network.spec.name, state.network.region, state.network.account
                 )));
             }
         }

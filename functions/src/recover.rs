@@ -35,7 +35,9 @@ impl Context {
             && cloud.account().await? != *account
         {
             return Err(Error::invalid(format!(
-                "{account} is neither these credentials' account nor a target"
+                "{account} is neither these credentials' account nor a target account; use \
+                 credentials for it, or add it to the stack's TargetAccounts (with --local, to \
+                 VPCWARD_TARGET_ACCOUNTS)"
             )));
         }
         let place = Place {
@@ -59,7 +61,8 @@ impl Context {
             last.filter(|last| last.id != *id && (known.is_some() || !last.phase.is_over()))
         {
             let message = format!(
-                "in this ledger the name {name} has passed to {}; recover {id} into another",
+                "in this ledger the name {name} has passed to {}; recover {id} into another \
+                 stack or state folder",
                 other.id
             );
             return Err(Error::blocked(message));

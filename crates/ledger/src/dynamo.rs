@@ -163,9 +163,14 @@ fn failure<E: ProvideErrorMetadata + StdError + 'static>(error: &SdkError<E>) ->
              credentials have expired. Set the clock or sign in again, and run again."
         )),
         "AccessDeniedException" => StoreError::Broken(format!(
-            "{detail}\nSign in as a role that is allowed this on the stack's table, and run again."
+            "{detail}\nSign in as a role that has the stack's ReadOnlyPolicyArn, and to change \
+             anything its FullPolicyArn too. Then run again."
         )),
-        "ResourceNotFoundException" | "ValidationException" => StoreError::Broken(detail),
+        "ResourceNotFoundException" => StoreError::Broken(format!(
+            "{detail}\nThe DynamoDB table in the stack's output LedgerTable is missing. Restore it \
+             from a backup under the same name."
+        )),
+        "ValidationException" => StoreError::Broken(detail),
         _ => StoreError::Unavailable(detail),
     }
 }

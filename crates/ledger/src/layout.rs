@@ -131,7 +131,7 @@ pub(crate) fn decode_with<T>(
     read(&item.body).map_err(|error| {
         Error::failed(format!(
             "the ledger's record {partition}/{sort} is damaged, or was written by a later release: \
-             {error}"
+             {error}. Upgrade vpcward, or restore the ledger from a backup"
         ))
     })
 }

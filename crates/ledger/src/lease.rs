@@ -65,7 +65,11 @@ impl Lease {
     async fn commit(&self, writes: &[Write]) -> Result<(), Error> {
         match self.store.commit(writes).await {
             Err(StoreError::Conflict(0)) => {
-                return Err(Error::superseded("this run no longer holds the network's lease"));
+                return Err(Error::superseded(format!(
+                    "this run no longer holds the network {}: a later run took over. \
+                     `vpcward list --all` shows its state",
+                    self.network
+                )));
             }
             other => other?,
         }

@@ -216,11 +216,15 @@ impl Ledger {
     /// The network, and the right to write its records. Only the lease holder's fence is accepted.
     pub async fn lease(&self, network: &NetworkId, fence: Fence) -> Result<(State, Lease), Error> {
         let Some(Snapshot { state, revisions }) = self.by_id(network).await? else {
-            return Err(Error::failed(format!("the ledger has no network {network}")));
+            return Err(Error::failed(format!(
+                "the ledger has no network {network}, so it was replaced or restored during this \
+                 run; run again"
+            )));
         };
         if state.run.fence != fence || state.run.ended_at.is_some() {
             return Err(Error::superseded(format!(
-                "this run no longer holds {}: the `{}` that started at {} took over",
+                "this run no longer holds {0}: the `{1}` that started at {2} took over. See \
+                 `vpcward status {0}`",
                 state.network.spec.name, state.run.action, state.run.started_at
             )));
         }

@@ -61,5 +61,9 @@ impl Page {
 }
 
 fn failure(path: &Path, error: &io::Error) -> Error {
-    Error::failed(format!("cannot open {}: {error}", path.display()))
+    Error::failed(format!(
+        "cannot open the run's history {:?}: {error}. Check that the state folder (--state) is \
+         writable and has space",
+        path.display()
+    ))
 }

@@ -70,5 +70,9 @@ impl Engine for Locks {
 }
 
 fn failure(path: &Path, error: &io::Error) -> Error {
-    Error::failed(format!("cannot lock {}: {error}", path.display()))
+    Error::failed(format!(
+        "cannot lock {:?}: {error}. Check that the state folder (--state) is writable, and on a \
+         file system that has file locks",
+        path.display()
+    ))
 }

@@ -31,7 +31,11 @@ impl SqliteStore {
     /// Opens the file, and makes it if there is none.
     pub fn open(path: &Path) -> Result<Self, Error> {
         Connection::open(path).and_then(Self::prepare).map_err(|error| {
-            Error::failed(format!("cannot open the ledger {}: {error}", path.display()))
+            Error::failed(format!(
+                "cannot open the ledger {:?}: {error}. Check its permissions. If it is damaged, \
+                 restore it, or move it away and run `up`, which then says how to recover",
+                path.display()
+            ))
         })
     }
 

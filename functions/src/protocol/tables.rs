@@ -14,7 +14,7 @@ impl Run<'_> {
     pub(super) async fn leave_main_table(&self, id: &ResourceId, table: &RouteTable) -> Flow<()> {
         if self.state.run.action != Action::Down || self.plan().borrows_vpc() {
             let reason = "somebody has made it the VPC's main route table. Make another the main \
-                          one, with `aws ec2 replace-route-table-association`";
+                          one, in the VPC console or with ReplaceRouteTableAssociation";
             return Err(self.give_up(Line::ours(Thing::RouteTable, id), reason).await);
         }
         // AWS does not document whether a route blocks the deletion of its internet gateway.

@@ -13,7 +13,10 @@ pub(crate) async fn run(run: &Run<'_>) -> Flow<String> {
     match &gateway.vpc {
         None => run.cloud.attach(&gateway.id, vpc).await?,
         Some(other) if other != vpc => {
-            let message = format!("{} is attached to {other}, not to {vpc}; detach it", gateway.id);
+            let message = format!(
+                "{} is attached to {other}, not to {vpc}; detach it, and run `up` again",
+                gateway.id
+            );
             return Err(Error::blocked(message).into());
         }
         Some(_) => {}

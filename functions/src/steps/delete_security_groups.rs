@@ -95,7 +95,9 @@ async fn find_holders(run: &Run<'_>, view: View, mut pinned: Pinned) -> Flow<()>
     for link in view.survey.links.iter().filter(|it| it.kind == LinkKind::GroupAssociation) {
         if let Some(vpc) = link.peer.as_ref().filter(|_| !link.is_leaving) {
             let how = format!(
-                "it is associated with {vpc}, until `aws ec2 disassociate-security-group-vpc`"
+                "it is associated with {vpc}. To end that, run `aws ec2 \
+                 disassociate-security-group-vpc --region {} --group-id {} --vpc-id {vpc}`",
+                run.state.network.region, link.id
             );
             pinned.insert(link.id.clone(), how);
         }

@@ -33,7 +33,12 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Result<Value, Error
 async fn conclude(context: &Context, state: &State) -> Result<Value, Error> {
     let (output, news) = match (state.run.action, state.network.outputs.clone()) {
         (Action::Up, Some(outputs)) => (json!(outputs), News::Ready { outputs: Box::new(outputs) }),
-        (Action::Up, None) => return Err(Error::superseded("the network is being torn down")),
+        (Action::Up, None) => {
+            let name = &state.network.spec.name;
+            return Err(Error::superseded(format!(
+                "{name} is being torn down by a later run; see `vpcward status {name}`"
+            )));
+        }
         _ => {
             let receipt = Receipt::of(state).abridged();
             (json!(receipt), News::Deleted { receipt })

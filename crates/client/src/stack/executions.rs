@@ -103,7 +103,10 @@ impl Stack {
             (Some(machine), input) if input["name"] == name.as_str() => {
                 Ok(Execution { name: name.clone(), machine, id: arn.into() })
             }
-            _ => Err(Error::invalid(format!("{arn} is not a run of {name} in this stack"))),
+            _ => Err(Error::invalid(format!(
+                "{arn:?} is not a run of {name} in this stack; give the execution ARN that \
+                 --no-wait printed, or run `vpcward wait {name}` for the latest"
+            ))),
         }
     }
 
@@ -156,7 +159,7 @@ impl Stack {
                     }
                     other => {
                         return Err(Error::failed(format!(
-                            "the execution ended as {other}; run again to continue"
+                            "the execution {run} ended as {other}; run again to continue"
                         )));
                     }
                 },

@@ -54,7 +54,10 @@ impl Stack {
                 .find(|output| output.output_key() == Some(key))
                 .and_then(|o| o.output_value());
             value.map(str::to_owned).ok_or_else(|| {
-                Error::invalid(format!("the stack {name:?} has no output {key}: it is not vpcward's, or is not fully deployed"))
+                Error::invalid(format!(
+                    "the stack {name:?} has no output {key}: it is not vpcward's, or is not fully \
+                     deployed. Name another with --stack, or see `vpcward doctor`"
+                ))
             })
         };
         Ok(Some(Self {

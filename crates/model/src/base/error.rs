@@ -143,11 +143,13 @@ impl Error {
 
     /// Reads the `Error` and `Cause` that Step Functions reports once it has stopped retrying.
     pub fn from_execution(error: &str, cause: &str) -> Self {
+        const STEP: &str = "Any run is safe to repeat, so run it again.";
         match Self::from_invocation(error, cause) {
             last if last.kind == ErrorKind::Retryable => {
-                Self::failed(format!("gave up retrying: {last}"))
+                Self::failed(format!("gave up retrying: {last}\n{STEP}"))
             }
-            other => other,
+            own if own.kind.name() == error => own,
+            platforms => Self::failed(format!("{platforms}\n{STEP}")),
         }
     }
 
@@ -191,10 +193,11 @@ mod tests {
 
     #[test]
     fn errors_of_the_platform_and_exhausted_retries_are_failures() {
+        let step = "Any run is safe to repeat, so run it again.";
         let timeout = Error::from_execution("States.Timeout", "");
-        assert_eq!(timeout, Error::failed("States.Timeout"));
+        assert_eq!(timeout, Error::failed(format!("States.Timeout\n{step}")));
         let spent = Error::from_execution("Vpcward.Retryable", "throttled");
-        assert_eq!(spent, Error::failed("gave up retrying: throttled"));
+        assert_eq!(spent, Error::failed(format!("gave up retrying: throttled\n{step}")));
     }
 
     #[test]

@@ -64,7 +64,7 @@ impl Applicant {
         if self.started_before(last.rank()) || last.id == self.id {
             return Err(Error::superseded(format!(
                 "this run started at {}, and a later `{}` of {name} has been accepted since; \
-                 nothing was changed",
+                 nothing was changed. See `vpcward status {name}`",
                 self.started_at, last.action
             )));
         }

@@ -36,8 +36,8 @@ pub fn rebuild(
     let name = found.values().find_map(|resource| resource.tag(tags::NETWORK)?.parse().ok());
     let name = name.ok_or_else(|| {
         Error::invalid(format!(
-            "nothing in {} of account {} carries the tags of the network {}; check the id and the \
-             region",
+            "nothing in {} of account {} carries the tags of the network {}; check the id, the \
+             region and the account",
             place.region, place.account, place.id
         ))
     })?;
