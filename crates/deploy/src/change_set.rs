@@ -180,7 +180,7 @@ impl Stack {
 fn merge_tags(found: Option<&Found>, given: &Values) -> Result<Values, Error> {
     if let Some(key) = given.keys().find(|key| key.to_ascii_lowercase().starts_with("aws:")) {
         return Err(Error::invalid(format!(
-            "the tag {key:?} starts with `aws:`, which AWS reserves"
+            "the tag {key:?} starts with `aws:`, which AWS reserves. Choose another key"
         )));
     }
     let mut all = found.map(|found| found.tags.clone()).unwrap_or_default();

@@ -7,10 +7,7 @@ use tokio::time::{Instant, sleep};
 use vpcward_cloud::CloudError;
 use vpcward_model::Error;
 
-use crate::{
-    Operator, Reply,
-    stack::{Stack, way_out},
-};
+use crate::{Operator, Reply, stack::Stack};
 
 const POLL: Duration = Duration::from_secs(2);
 
@@ -39,7 +36,10 @@ impl Events<'_> {
         loop {
             sleep(POLL).await;
             let news = self.news().await.map_err(|error| {
-                Error::failed(format!("{error}\nCloudFormation continues with {}", self.stack))
+                Error::failed(format!(
+                    "{error}\nCloudFormation continues with {}. Follow it in the console",
+                    self.stack
+                ))
             })?;
             let seconds = start.elapsed().as_secs();
             let tell = |text: &str| {
@@ -72,7 +72,7 @@ impl Events<'_> {
                 Some(status) => {
                     let cause =
                         first_failure.unwrap_or_else(|| "CloudFormation gave no reason".to_owned());
-                    let (stack, step) = (self.stack, way_out(status));
+                    let (stack, step) = (self.stack, self.stack.way_out(status));
                     return Err(Error::failed(format!("{stack} is {status}.\n{cause}\n{step}")));
                 }
             }

@@ -30,7 +30,11 @@ impl Package {
     /// Reads a zip from a file.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let refuse = |why: &dyn fmt::Display| {
-            Error::invalid(format!("cannot deploy {}: {why}", path.display()))
+            Error::invalid(format!(
+                "cannot deploy {:?}: {why}. Give --zip the file that `infra/deploy --build-only` \
+                 writes in a checkout, or leave it out with a release build",
+                path.display()
+            ))
         };
         let mut bytes = Vec::new();
         fs::File::open(path)

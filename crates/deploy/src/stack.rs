@@ -143,7 +143,8 @@ impl Stack {
                 return self.delete(&found.id, operator).await.map(|()| None);
             }
             status if status.ends_with("_FAILED") => {
-                return Err(Error::blocked(format!("{self} is {status}. {}", way_out(status))));
+                let step = self.way_out(status);
+                return Err(Error::blocked(format!("{self} is {status}. {step}")));
             }
             _ => {}
         }
@@ -158,9 +159,28 @@ impl Stack {
 
     /// For a target's stack, which holds nothing that would be lost.
     pub(crate) fn how_to_delete(&self) -> String {
+        format!("If nothing needs it, run {}", self.aws_command("delete-stack"))
+    }
+
+    /// What to do about a stack that an operation has left in this failed state.
+    pub(crate) fn way_out(&self, status: &str) -> String {
+        let command = match status {
+            "UPDATE_ROLLBACK_FAILED" => self.aws_command("continue-update-rollback"),
+            "UPDATE_FAILED" => self.aws_command("rollback-stack"),
+            // `undeploy` would delete the main stack, and not a target's.
+            "DELETE_FAILED" | "CREATE_FAILED" => match self.template {
+                Template::Stack => "`vpcward undeploy`".to_owned(),
+                Template::Target => self.aws_command("delete-stack"),
+            },
+            _ => "this command again".to_owned(),
+        };
+        format!("Remove the cause that its events show, and run {command}")
+    }
+
+    fn aws_command(&self, verb: &str) -> String {
+        let Self { name, region, account, .. } = self;
         format!(
-            "If nothing needs it, run `aws cloudformation delete-stack --stack-name {} --region {}` in that account",
-            self.name, self.region
+            "`aws cloudformation {verb} --stack-name {name} --region {region}` in account {account}"
         )
     }
 
@@ -200,19 +220,6 @@ impl Stack {
 impl std::fmt::Display for Stack {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "the stack {} in {} of account {}", self.name, self.region, self.account)
-    }
-}
-
-/// What to do about a stack that an operation has left in this failed state.
-pub(crate) fn way_out(status: &str) -> &'static str {
-    match status {
-        "UPDATE_ROLLBACK_FAILED" => {
-            "Remove the cause that its events show, and run `aws cloudformation \
-             continue-update-rollback` for it"
-        }
-        "UPDATE_FAILED" => "Run `aws cloudformation rollback-stack` for it",
-        "DELETE_FAILED" | "CREATE_FAILED" => "Remove the cause, and run `vpcward undeploy`",
-        _ => "Remove the cause, and run this command again",
     }
 }
 

@@ -78,7 +78,8 @@ fn refuse_misplaced(given: &Values, target: &Target) -> Result<(), Error> {
             _ => continue,
         };
         return Err(Error::invalid(format!(
-            "{name} {why}. To change the stack's own parameters, run `vpcward deploy` with --set alone"
+            "{name} {why}. To change the stack's own parameters, give --set without \
+             --target-account and --forward-events"
         )));
     }
     Ok(())
@@ -109,7 +110,8 @@ async fn places(
         Some(_) => regions.push(home.region.clone()),
         None if regions.contains(&home.region) => {
             return Err(Error::invalid(format!(
-                "the stack is in {}, and has that region's events already",
+                "the stack is in {}, and has that region's events already. Leave it out of \
+                 --forward-events",
                 home.region
             )));
         }
@@ -125,7 +127,8 @@ async fn places(
             target.account.as_ref().filter(|(it, _)| it.as_str() != stack.account)
         {
             return Err(Error::invalid(format!(
-                "the credentials of --target-profile are for the account {}, not for {account}",
+                "the credentials of --target-profile are for the account {}, not for \
+                 {account}. Name a profile for {account}",
                 stack.account
             )));
         }

@@ -84,14 +84,16 @@ pub(super) async fn targets(
                     name,
                     error.to_string(),
                     format!(
-                        "Upgrade the role: `vpcward deploy --target-account {account} --target-profile PROFILE`."
+                        "Upgrade the role: run `deploy` with --target-account {account}, and with \
+                         --target-profile naming a profile for that account."
                     ),
                 ),
             },
             Err(error) if error.class == Class::Denied => {
                 let remedy = format!(
-                    "The role is missing, or does not trust you. `vpcward deploy --target-account {account} \
-                     --target-profile PROFILE --set Operator=arn:aws:iam::ACCOUNT:role/YOURS` deploys it and lets you in."
+                    "The role is missing, or does not trust you. Run `deploy` with \
+                     --target-account {account}, with --target-profile naming a profile for that \
+                     account, and with --set giving Operator the ARN of your own role."
                 );
                 Check { status: if_denied, ..Check::warning(name, error.to_string(), remedy) }
             }

@@ -7,7 +7,7 @@ use vpcward_model::Error;
 use super::{Check, Verdict};
 use crate::{
     Reply, VERSION,
-    stack::{Found, Stack, version_mismatch, way_out},
+    stack::{Found, Stack, version_mismatch},
     template::Template,
 };
 
@@ -21,10 +21,14 @@ pub(super) async fn examine(
     if_missing: Verdict,
     checks: &mut Vec<Check>,
 ) -> Option<Found> {
-    let found = async { Stack::at(config, Template::Stack, name).await?.find().await };
-    let found = match found.await {
-        Ok(Some(found)) if !found.outputs.is_empty() => found,
-        Ok(found) => {
+    let found = async {
+        let stack = Stack::at(config, Template::Stack, name).await?;
+        let found = stack.find().await?;
+        Ok::<_, Error>((stack, found))
+    };
+    let (stack, found) = match found.await {
+        Ok((stack, Some(found))) if !found.outputs.is_empty() => (stack, found),
+        Ok((_, found)) => {
             let message = match found {
                 Some(found) => {
                     format!("an earlier attempt to create {name} did not finish ({})", found.status)
@@ -44,7 +48,7 @@ pub(super) async fn examine(
     let state = format!("{name} is {}", found.status);
     checks.push(match found.status.as_str() {
         status if status.ends_with("_FAILED") => {
-            Check::failed("stack", state, format!("{}.", way_out(status)))
+            Check::failed("stack", state, format!("{}.", stack.way_out(status)))
         }
         _ if found.is_busy() => Check::warning("stack", state, "Wait until that has ended."),
         "UPDATE_ROLLBACK_COMPLETE" => {
