@@ -93,7 +93,7 @@ async fn our_table_that_is_the_main_one_of_a_borrowed_vpc_is_named() {
     let outputs = world.up(json!({"name": "blue", "zones": 1, "vpc": VPC})).await.unwrap();
     let table = table_of(&world, &outputs.private_subnet_ids[0]);
     make_main(&world, VPC, &table);
-    assert_blocked(&world, 3, &[&table, "replace-route-table-association"]).await;
+    assert_blocked(&world, 3, &[&table, "ReplaceRouteTableAssociation"]).await;
     assert_eq!(counts(&world, [Kind::Subnet, Kind::NatGateway]), [4, 0]);
 }
 
