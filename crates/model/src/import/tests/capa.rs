@@ -50,10 +50,26 @@ fn every_unset_variable_that_is_needed_is_named() {
                 [{availabilityZone: '${R}${Z}', isPublic: '${P}'}]}}";
     assert_eq!(
         import(cluster(spec), &[]).unwrap_err().message,
-        "the file needs variables that are not set: P (for `spec.network.subnets[0].isPublic`), \
-         R (for `spec.region`), Z (for `spec.network.subnets[0].availabilityZone`); set them in \
-         the environment"
+        "the file needs variables that are not set: P (for `spec.network.subnets[0].isPublic` \
+         on line 4), R (for `spec.region` on line 4), Z (for \
+         `spec.network.subnets[0].availabilityZone` on line 4); set them in the environment"
     );
+}
+
+#[test]
+fn a_cluster_class_is_refused_with_what_to_write_instead() {
+    let topology = "kind: Cluster\nmetadata: {name: a}\nspec: {topology: {class: c}}\n";
+    let spec = "{region: eu-west-1, network: {vpc: {cidrBlock: 10.9.0.0/16}}}";
+    let template = format!("kind: AWSClusterTemplate\nspec: {{template: {{spec: {spec}}}}}\n");
+    let others = ["kind: ClusterClass\n", "kind: AWSManagedControlPlaneTemplate\n"];
+    for file in [topology, template.as_str()].into_iter().chain(others) {
+        let file = format!("kind: Secret\n---\n{file}");
+        assert_refused(file, &["line 3: ", "ClusterClass", "`spec.template.spec`"]);
+    }
+    assert_refused("kind: Cluster\nspec: {}\n", &["describes no network, only `Cluster`"]);
+
+    let expected = json!({"name": "a", "region": "eu-west-1", "cidr": "10.9.0.0/16"});
+    assert_reads([topology.to_owned(), template, cluster(spec)].join("---\n"), &expected);
 }
 
 #[test]
@@ -177,7 +193,7 @@ fn the_ids_of_an_existing_network_may_be_variables() {
         "{network: {vpc: {id: '${V}', tags: {a: owned}}, subnets: [{id: '${S}'}], \
          securityGroupOverrides: {node: sg-1}}}",
     );
-    assert_refused(&file, &["S (for `spec.network.subnets[0].id`), V (for"]);
+    assert_refused(&file, &["S (for `spec.network.subnets[0].id` on line 4), V (for"]);
     let spec = import(file, &[("V", "vpc-1"), ("S", "subnet-1")]).unwrap().spec;
     let expected = json!({"version": 1, "name": "a", "vpc": "vpc-1",
         "subnets": [{"id": "subnet-1"}],
