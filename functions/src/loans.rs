@@ -41,7 +41,7 @@ impl Context {
                     "{} is in use: {blocker} belongs to the network {id}, which this ledger does not \
                      know and which may have borrowed from it. Nothing was changed. Tear that \
                      network down first; if its ledger is lost, start with \
-                     `vpcward recover {id} --region {} --account {}`",
+                     `vpcward recover {id} --network-region {} --account {}`",
                     state.network.spec.name, state.network.region, state.network.account
                 )));
             }

@@ -3,7 +3,7 @@
 use vpcward_cloud::{Cloud, Query};
 use vpcward_ledger::Snapshot;
 use vpcward_model::{
-    Account, Error, Kind, NetworkId,
+    Account, Error, Kind, NetworkId, Region,
     plan::Site,
     record::{Action, Network, Phase, Place, Run, State},
     resource::{Resource, tags},
@@ -20,15 +20,23 @@ impl Context {
     /// Takes back a network that this ledger has released, rebuilds a lost network's records from its
     /// tags, or adds to an outdated ledger the resources that only tags link to the network.
     pub async fn recover(&self, id: &NetworkId, account: Option<&Account>) -> Result<State, Error> {
+        self.recover_in(id, account, None).await
+    }
+
+    /// Like [`Self::recover`], and looks for a lost network in `region` instead of the default one.
+    pub async fn recover_in(
+        &self,
+        id: &NetworkId,
+        account: Option<&Account>,
+        region: Option<&Region>,
+    ) -> Result<State, Error> {
         let ledger = &self.ledger;
         let known = ledger.by_id(id).await?.map(|seen| seen.state);
         if let Some(state) = known.as_ref().filter(|state| state.network.phase != Phase::Released) {
             return Box::pin(self.recover_missed(state)).await;
         }
-        let region = match &known {
-            Some(state) => state.network.region.clone(),
-            None => self.aws.default_region()?,
-        };
+        let region = known.as_ref().map(|state| &state.network.region).or(region);
+        let region = region.cloned().map_or_else(|| self.aws.default_region(), Ok)?;
         let account = known.as_ref().map(|state| &state.network.account).or(account);
         let cloud = self.aws.at(account, &region).await?;
         if let Some(account) = account

@@ -174,6 +174,9 @@ pub(crate) enum Command {
     Recover {
         /// The value of the vpcward:id tag
         network_id: NetworkId,
+        /// The region that the network is in, if that is not the stack's [default: --region]
+        #[arg(long, value_name = "REGION")]
+        network_region: Option<Region>,
         /// The target account that the network is in
         #[arg(long)]
         account: Option<Account>,

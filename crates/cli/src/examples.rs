@@ -66,7 +66,7 @@ convert:
   vpcward convert -f - --json       Convert standard input to JSON for the up state machine
 
 recover:
-  vpcward recover 01JB8ZQ4T7V2N6W3X5Y9C0DKMR --region eu-west-1
+  vpcward recover 01JB8ZQ4T7V2N6W3X5Y9C0DKMR --network-region eu-west-1
 
 release:
   vpcward release blue               Stop managing it, and remove the vpcward: tags

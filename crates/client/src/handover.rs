@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use vpcward_cloud::Query;
 use vpcward_ledger::Snapshot;
 use vpcward_model::{
-    Account, Error, ErrorKind, NetworkId, Slot,
+    Account, Error, ErrorKind, NetworkId, Region, Slot,
     record::{Action, Network, Phase, Run, State},
     resource::tags,
 };
@@ -13,9 +13,14 @@ use vpcward_model::{
 use crate::Client;
 
 impl Client {
-    /// Rebuilds a network's records from its tags. `account` is the target account that it is in.
-    pub async fn recover(&self, id: &NetworkId, account: Option<&Account>) -> Result<State, Error> {
-        self.context.recover(id, account).await
+    /// Rebuilds a network's records from its tags, in the default account and region or in these.
+    pub async fn recover(
+        &self,
+        id: &NetworkId,
+        account: Option<&Account>,
+        region: Option<&Region>,
+    ) -> Result<State, Error> {
+        self.context.recover_in(id, account, region).await
     }
 
     /// Stops managing a network and leaves its resources in place. `confirm` is called when every check

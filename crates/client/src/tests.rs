@@ -97,7 +97,7 @@ fn futures_are_send(
     send(client.plan(network.spec.clone(), None));
     send(client.preview_down(state, |_| {}));
     send(client.record_refused_down(name, &vpcward_model::Error::failed("")));
-    send(client.recover(id, None));
+    send(client.recover(id, None, None));
     send(client.release(seen, true, || Ok(())));
     send(client.removals(network.spec.clone(), state));
     send(client.result(state));

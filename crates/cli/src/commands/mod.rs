@@ -97,9 +97,16 @@ pub(crate) async fn run(Args { command, options }: &Args, console: Console) -> D
             };
             acting(options, async |backend| down::run(backend, order, options, console).await).await
         }
-        Command::Recover { network_id, account } => {
+        Command::Recover { network_id, account, network_region } => {
             acting(options, async |backend| {
-                recover::run(backend, network_id, account.as_ref(), console).await
+                recover::run(
+                    backend,
+                    network_id,
+                    account.as_ref(),
+                    network_region.as_ref(),
+                    console,
+                )
+                .await
             })
             .await
         }

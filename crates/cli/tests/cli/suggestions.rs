@@ -115,3 +115,14 @@ fn a_network_that_waits_for_its_transit_gateway_gives_its_ids_and_the_command_th
     let ready = user.json("up -f blue --sandbox", 0);
     assert_eq!((ready.get("partial"), &ready["subnets"]), (None, &early["subnets"]));
 }
+
+#[test]
+fn a_lost_network_is_recovered_in_its_own_region_by_the_command_that_up_suggests() {
+    let (user, outputs) = User::with_blue();
+    fs::remove_file(user.path(".vpcward/sandbox/ledger.sqlite")).unwrap();
+    let commands = suggested(&user.run("up -f blue.yaml --sandbox", 4), "vpcward recover");
+    // With a stack, `--region` is taken: it says where the stack is.
+    assert!(!commands[0].contains(" --region"));
+    paste(&user, NOWHERE, &commands[0]);
+    assert_eq!(user.json("up -f blue.yaml --sandbox", 0), outputs);
+}

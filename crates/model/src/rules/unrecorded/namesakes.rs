@@ -81,7 +81,7 @@ impl Namesake {
     pub fn refusal(&self, name: &Name, region: &Region) -> Error {
         Error::blocked(format!(
             "{}. If another stack or state folder manages it, use that one or another name. If its \
-             ledger was lost, run `vpcward recover {} --region {region}`, adding --account if \
+             ledger was lost, run `vpcward recover {} --network-region {region}`, adding --account if \
              it is in a target account",
             self.describe(name),
             self.id
@@ -105,7 +105,7 @@ impl Namesake {
         } else {
             format!(
                 "Nothing of this ledger's {name} ({own}) stands. Use the ledger that built the other \
-                 one, or if that is lost, run `vpcward recover {} --region {region} --account {}`",
+                 one, or if that is lost, run `vpcward recover {} --network-region {region} --account {}`",
                 self.id, state.network.account
             )
         };
