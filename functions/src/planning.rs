@@ -50,12 +50,15 @@ impl Proposal {
     pub(crate) async fn check_approved(
         &self,
         limits: &Limits,
+        last: Option<&State>,
         now: Timestamp,
     ) -> Result<(), Error> {
         let Some(digest) = &limits.plan_digest else { return Ok(()) };
         let after = self.foreseen(now);
         let seen = Box::pin(observe_own(&self.cloud, &after)).await?;
-        Review::new(self.before.as_ref(), &after, &seen, &self.removals, now).check_approved(digest)
+        let last_run = last.map(|state| &state.run.id);
+        Review::new(self.before.as_ref(), &after, &seen, &self.removals, last_run, now)
+            .check_approved(digest)
     }
 }
 

@@ -11,7 +11,7 @@ use vpcward_model::{
 use crate::Client;
 
 /// A single read can be stale or incomplete, so findings are checked again after this long.
-const SECOND_LOOK: Duration = Duration::from_secs(5);
+pub(crate) const SECOND_LOOK: Duration = Duration::from_secs(5);
 
 impl Client {
     /// How a network differs from its last accepted spec. Every finding has been seen twice. The

@@ -18,7 +18,7 @@ use vpcward_model::{
     spec::Spec,
 };
 
-use crate::Client;
+use crate::{Client, check::SECOND_LOOK};
 
 /// What an `up` would change, what the network would cost, and whether the quotas have room.
 #[derive(Debug, Serialize)]
@@ -94,6 +94,15 @@ impl Client {
 
     /// What an `up` with `spec` would change in the existing network, or build for a new one. Read-only.
     pub async fn plan(&self, spec: Spec, standing: Option<&State>) -> Result<Forecast, Error> {
+        let last_run = match standing {
+            Some(state) => Some(state.run.clone()),
+            None => self.find(&spec.name).await?.map(|seen| seen.state.run),
+        };
+        // Reads lag, and would show the last run's final changes as still to be made.
+        if let Some(end) = standing.and_then(|state| state.run.ended_at) {
+            let elapsed = self.now().duration_since(end).unsigned_abs();
+            tokio::time::sleep(SECOND_LOOK.saturating_sub(elapsed)).await;
+        }
         let proposal = self.context.propose(spec, standing).await?;
         let before = proposal.before.as_ref();
         if let Some(state) = before {
@@ -102,7 +111,8 @@ impl Client {
         let (cloud, now) = (&proposal.cloud, self.now());
         let state = proposal.foreseen(now);
         let observed = observe(cloud, &state).await?;
-        let review = Review::new(before, &state, &observed, &proposal.removals, now);
+        let last_run = last_run.as_ref().map(|run| &run.id);
+        let review = Review::new(before, &state, &observed, &proposal.removals, last_run, now);
         let mut beyond_up = inspect(&state, &observed);
         beyond_up.retain(Finding::is_an_accounts_setting);
         let (network, plan) = (&state.network, &state.network.plan);
@@ -125,7 +135,7 @@ impl Client {
             account: network.account.clone(),
             region: network.region.clone(),
             review,
-            cost_before: before.map(|state| Cost::of(&state.network.plan)),
+            cost_before: before.map(Cost::so_far),
             cost: Cost::of(plan),
             warnings: notes.chain(shortfalls).chain(unchecked).collect(),
             quotas,

@@ -82,7 +82,9 @@ impl SavedPlan {
         fresh.review.check_approved(&self.plan_digest).map_err(|mut error| {
             let differences = self.differences(&Self::of(&fresh));
             for line in differences.iter().take(SHOWN) {
-                let _ = write!(error.message, "\n  {}", line.replace(char::is_control, " "));
+                // Backticks in a tag would make it pass for a command that the message suggests.
+                let line = line.replace(char::is_control, " ").replace('`', "\\u{60}");
+                let _ = write!(error.message, "\n  {line}");
             }
             if let more @ 1.. = differences.len().saturating_sub(SHOWN) {
                 let _ = write!(error.message, "\n  and {more} more");

@@ -205,7 +205,11 @@ pub(crate) fn check_tag_conditions(cloud: &Cloud, request: &Request) -> ApiResul
         tags_of(cloud, id).is_none()
             || (!id.starts_with("sgr-") && cloud.stale_viewpoint().is_some_and(is_too_new))
     };
-    if named(cloud, request).iter().any(is_unknown) { Err(denial(Service::Ec2)) } else { Ok(()) }
+    let mut conditional = named(cloud, request);
+    // IAM weighs each resource by itself. The condition of this call is on the route table alone.
+    conditional
+        .retain(|(kind, _)| request.action != "DisassociateRouteTable" || *kind == "route-table");
+    if conditional.iter().any(is_unknown) { Err(denial(Service::Ec2)) } else { Ok(()) }
 }
 
 pub(crate) fn denial(service: Service) -> ApiError {

@@ -4,6 +4,7 @@
 use vpcward_model::{
     Error, ResourceId, Slot, ZoneId,
     plan::{Hop, Table},
+    record::Network,
     resource::{Resource, survey::Link},
     spec::{Destination, Role},
 };
@@ -66,7 +67,7 @@ async fn add(
 
 /// Gives the ids that attaching the VPC takes: a subnet in each zone, and a private one if there is one.
 fn unattached(run: &Run<'_>, link: &ResourceId, vpc: &ResourceId) -> Error {
-    let (plan, region) = (run.plan(), &run.state.network.region);
+    let Network { plan, account, region, .. } = &run.state.network;
     let subnet = |zone: &ZoneId| {
         let here = plan.subnets.iter().filter(|subnet| subnet.zone == *zone);
         let best = here.min_by_key(|subnet| subnet.role != Role::Private)?;
@@ -75,7 +76,7 @@ fn unattached(run: &Run<'_>, link: &ResourceId, vpc: &ResourceId) -> Error {
     let subnets = Vec::from_iter(plan.zones().iter().filter_map(subnet)).join(" ");
     let step = if link.is_a("tgw") {
         format!(
-            "Attach it, and then run `up` again. This attaches it: `aws ec2 \
+            "Attach it, and then run `up` again. In account {account}, this attaches it: `aws ec2 \
              create-transit-gateway-vpc-attachment --region {region} --transit-gateway-id {link} \
              --vpc-id {vpc} --subnet-ids {subnets}`"
         )

@@ -43,7 +43,7 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
                 format!("the ledger has no network {id}; leave `networkId` out to build a new one");
             return Err(Error::superseded(message).into());
         }
-        proposal.check_approved(&limits, context.now()).await?;
+        proposal.check_approved(&limits, state, context.now()).await?;
         let (ledger, created_at) = (context.ledger.id().await?, applicant.started_at);
         Network { ledger, created_at, requested_at, ..proposal.network }
     };
@@ -93,7 +93,7 @@ async fn update(
         return Ok((Network { replaces: Vec::new(), ..proposal.network }, state));
     }
     let proposal = context.propose_change(spec, cloud, caught_up).await?;
-    proposal.check_approved(limits, context.now()).await?;
+    proposal.check_approved(limits, Some(&state), context.now()).await?;
     refuse_unconfirmed(&proposal, limits)?;
     context.check_removals(&state, &proposal).await?;
     let mut network = Network { requested_at, ..proposal.network };

@@ -66,6 +66,8 @@ fn grants(stack: &Stack) -> BTreeSet<String> {
             }
         }
     }
+    // The template fills an empty statement with this action, which needs no permission.
+    grants.retain(|grant| !grant.contains("sts:GetCallerIdentity"));
     grants
 }
 

@@ -202,6 +202,7 @@ async fn a_denied_call_is_named_and_the_other_zones_finish_once_all_have_their_a
             [subnets, "Ready"]
         );
 
+        world.sim.clear_faults();
         world.assert_holds_exactly(&world.blue().await);
     }
 }

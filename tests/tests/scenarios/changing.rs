@@ -166,7 +166,8 @@ async fn a_run_with_a_plans_digest_does_that_or_nothing() {
         let proposal = proposal.await.unwrap();
         let after = proposal.foreseen(now);
         let seen = vpcward_functions::observe(&proposal.cloud, &after).await.unwrap();
-        let review = Review::new(proposal.before.as_ref(), &after, &seen, &proposal.removals, now);
+        let (before, last_run) = (proposal.before.as_ref(), state.as_ref().map(|it| &it.run.id));
+        let review = Review::new(before, &after, &seen, &proposal.removals, last_run, now);
         let mut request = spec.clone();
         request["planDigest"] = json!(review.plan_digest);
         request

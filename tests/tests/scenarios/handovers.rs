@@ -82,6 +82,8 @@ async fn an_up_that_fails_on_the_quota_finishes_the_handover_so_that_the_next_ca
     assert_fails(world.up(retaining()).await, ErrorKind::Failed, &["AddressLimitExceeded"]);
     assert_eq!(Vec::from_iter(world.item(&address).tags.into_keys()), ["Name"]);
 
+    // Until reads show that our tags are off, the Elastic IP still looks like the network's own.
+    minutes(1).await;
     let outputs = world.change(json!({"name": "blue", "zones": 1, "addresses": [address]})).await;
     assert_eq!(outputs.unwrap().nat_gateways[0].allocation_id, address);
 }

@@ -41,13 +41,15 @@ pub(super) async fn run(command: &SandboxCommand, options: &Options, console: Co
                 mount_target: with.contains(&Extra::MountTarget),
                 ..Staging::default()
             };
-            let (vpc, made) =
-                in_network(name, options, |sandbox, state| sandbox.start_cluster(state, &staging))
-                    .await?;
+            let start = |sandbox: &Sandbox, state: &State| {
+                Ok((sandbox.start_cluster(state, &staging)?, state.network.spec.account.clone()))
+            };
+            let (vpc, (made, account)) = in_network(name, options, start).await?;
+            let account = or_blank(account.map(|id| format!(" --account {id}")));
             console.result(
                 &made,
                 prose(format_args!(
-                    "A cluster is running in {name}. Try `vpcward explain {vpc} --sandbox`."
+                    "A cluster is running in {name}. Try `vpcward explain {vpc}{account} --sandbox`."
                 )),
             )
         }

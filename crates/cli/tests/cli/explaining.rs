@@ -323,6 +323,7 @@ fn explain_reaches_a_target_account_and_no_other() {
         user.json(&format!("{explain} --account 210987654321"), 0)["account"],
         "210987654321"
     );
+    assert_says(&user.run("sandbox start-cluster far", 0).stdout, &["--account 210987654321"]);
     let said = user.run(&format!("{explain} --account 999999999999"), 2).stderr;
     assert_says(&said, &["999999999999 is not one of the target accounts"]);
 }

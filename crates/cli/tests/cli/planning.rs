@@ -179,10 +179,19 @@ fn users_text_stays_text_in_markdown_and_a_large_plan_fits_a_comment() {
         json!({"format": "markdown", "text": comment})
     );
 
-    let rules = Vec::from_iter((1..=40).map(|port| json!({"ports": port, "from": "10.0.0.0/8"})));
-    let groups = (0..20).map(|at| (format!("{}{at}", "g".repeat(30)), json!({"ingress": rules})));
-    let groups = serde_json::Map::from_iter(groups);
-    user.write("large", &json!({"name": "large", "securityGroups": groups}).to_string());
+    let tags = (0..40).map(|at| (format!("{}{at}", "k".repeat(120)), json!("v".repeat(256))));
+    user.write(
+        "large",
+        &json!({"name": "a_b_c", "tags": serde_json::Map::from_iter(tags)}).to_string(),
+    );
     let comment = user.run("plan -f large --sandbox --format markdown", 0).stdout;
     assert!(comment.len() < 65_536 && comment.contains("more lines are left out"), "{comment}");
+}
+
+#[test]
+fn the_cost_before_is_that_of_what_exists() {
+    let (user, _) = User::with_blue();
+    user.write("red", "{name: red, region: eu-west-1}");
+    user.run("up -f red --sandbox", 1);
+    assert_says(&user.run("plan -f red --sandbox", 0).stdout, &["$0.00 -> $109.50"]);
 }

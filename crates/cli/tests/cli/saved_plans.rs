@@ -91,3 +91,36 @@ fn a_spec_and_a_plan_are_not_taken_for_each_other() {
     user.write("saved", r#"{"vpcwardPlan": 2}"#);
     assert_says(&user.run("up --plan saved --sandbox", 2).stderr, &["upgrade vpcward"]);
 }
+
+#[test]
+fn a_plan_is_not_applied_again_when_the_network_has_come_back_to_where_it_was() {
+    let user = User::new();
+    user.write("on", "{name: blue, nat: none, protect: true}");
+    user.write("off", "{name: blue, nat: none, protect: false}");
+    for words in [
+        "plan -f off --out build",
+        "up --plan build",
+        "up -f on",
+        "plan -f off --out lift",
+        "up --plan lift",
+        "up -f on",
+    ] {
+        user.run(&format!("{words} --sandbox"), 0);
+    }
+    user.run("up --plan lift --sandbox", 4);
+    user.run("up -f off --sandbox", 0);
+    user.run("down blue --yes --sandbox", 0);
+    user.pass_hours(1);
+    user.run("up --plan build --sandbox", 4);
+}
+
+#[test]
+fn renewing_a_ttl_that_has_run_out_is_a_change() {
+    let user = User::new();
+    user.write("blue", "{name: blue, nat: none, ttl: 1h}");
+    user.run("up -f blue --sandbox", 0);
+    user.run("plan -f blue --out early --detailed-exitcode --sandbox", 0);
+    user.pass_hours(2);
+    user.run("plan -f blue --detailed-exitcode --sandbox", 3);
+    assert_says(&user.run("up --plan early --sandbox", 4).stderr, &["expiry: due -> in 1h"]);
+}

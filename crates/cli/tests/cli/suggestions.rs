@@ -108,6 +108,8 @@ fn a_network_that_waits_for_its_transit_gateway_gives_its_ids_and_the_command_th
     let subnets = [0, 1].map(|at| early["privateSubnetIds"][at].as_str().unwrap());
     assert_says(&user.run("outputs blue --format env --sandbox", 0).stdout, &subnets);
     assert_says(&commands[0], &subnets);
+    let env = user.run("outputs blue --format env --sandbox", 0).stdout;
+    assert!(env.contains("VPCWARD_PARTIAL=true") && !env.contains("NAT_PUBLIC_IPS"));
 
     let server = user.serve(1);
     paste(&user, &server.endpoint, &commands[0]);

@@ -16,7 +16,9 @@ pub(super) fn write(outputs: &Outputs) -> String {
     lines.set("VPC_ID", [&outputs.vpc_id]);
     lines.set("CIDR", [outputs.cidr]);
     lines.set("SECONDARY_CIDRS", &outputs.secondary_cidrs);
-    lines.set("IPV6_CIDR", outputs.ipv6_cidr);
+    if !outputs.partial {
+        lines.set("IPV6_CIDR", outputs.ipv6_cidr);
+    }
     lines.set("ZONES", subnets.iter().map(|subnet| &subnet.zone));
     lines.set("PUBLIC_SUBNET_IDS", &outputs.public_subnet_ids);
     lines.set("PRIVATE_SUBNET_IDS", &outputs.private_subnet_ids);
@@ -24,10 +26,15 @@ pub(super) fn write(outputs: &Outputs) -> String {
     lines.set("ROUTE_TABLE_IDS", subnets.iter().map(|subnet| &subnet.route_table_id));
     lines.set("INTERNET_GATEWAY_ID", &outputs.internet_gateway_id);
     lines.set("EGRESS_ONLY_GATEWAY_ID", &outputs.egress_only_gateway_id);
-    lines.set("NAT_GATEWAY_IDS", gateways.iter().map(|gateway| &gateway.id));
-    lines.set("NAT_ALLOCATION_IDS", gateways.iter().map(|gateway| &gateway.allocation_id));
-    lines.set("NAT_PUBLIC_IPS", gateways.iter().map(|gateway| &gateway.public_ip));
-    lines.set("MOUNT_TARGET_IDS", outputs.mount_targets.iter().map(|target| &target.id));
+    if outputs.partial {
+        // The rest stay unset, since an empty value would say that there is no such resource.
+        lines.set("PARTIAL", [true]);
+    } else {
+        lines.set("NAT_GATEWAY_IDS", gateways.iter().map(|gateway| &gateway.id));
+        lines.set("NAT_ALLOCATION_IDS", gateways.iter().map(|gateway| &gateway.allocation_id));
+        lines.set("NAT_PUBLIC_IPS", gateways.iter().map(|gateway| &gateway.public_ip));
+        lines.set("MOUNT_TARGET_IDS", outputs.mount_targets.iter().map(|target| &target.id));
+    }
     for subnet in subnets {
         lines.set(&format!("SUBNET_ID_{}", subnet.name), [&subnet.id]);
     }

@@ -2,7 +2,12 @@
 
 use serde::Serialize;
 
-use crate::{Kind, plan::Plan};
+use crate::{
+    Kind,
+    plan::Plan,
+    record::{Attempt, AttemptState, Phase, State},
+    resource::Blueprint,
+};
 
 const HOURS_A_MONTH: u32 = 730;
 
@@ -33,9 +38,30 @@ pub struct Item {
 impl Cost {
     /// The cost of a plan. Borrowed resources are left out, since their owners pay for them.
     pub fn of(plan: &Plan) -> Self {
+        Self::counting(|kind| billed(plan, kind))
+    }
+
+    /// The cost of what exists. Unless the network is ready, that can be more or less than its plan's.
+    pub fn so_far(state: &State) -> Self {
+        if state.network.phase == Phase::Ready {
+            return Self::of(&state.network.plan);
+        }
+        let attempts = state.slots.values().flat_map(|record| &record.attempts);
+        let made = attempts.filter(|attempt| matches!(attempt.state, AttemptState::Made { .. }));
+        let zones = |attempt: &Attempt| match &attempt.blueprint {
+            Blueprint::RegionalNatGateway { addresses, .. } => addresses.len(),
+            Blueprint::Endpoint { endpoint, .. } => endpoint.subnets.len(),
+            _ => 1,
+        };
+        Self::counting(|kind| {
+            made.clone().filter(|it| it.blueprint.kind() == kind).map(zones).sum()
+        })
+    }
+
+    fn counting(billed: impl Fn(Kind) -> usize) -> Self {
         let item = |kind: Kind| {
             let price = kind.facts().price?;
-            let count = u32::try_from(billed(plan, kind)).ok().filter(|count| *count > 0)?;
+            let count = u32::try_from(billed(kind)).ok().filter(|count| *count > 0)?;
             let monthly_cents = count * price.mills_an_hour * HOURS_A_MONTH / 10;
             Some(Item { name: price.item, count, monthly_cents })
         };

@@ -11,7 +11,7 @@ use super::{
     inspect::Observation,
 };
 use crate::{
-    Error, Slot,
+    Error, RunId, Slot,
     plan::Plan,
     record::State,
     spec::{Spec, TeardownPolicy},
@@ -30,18 +30,20 @@ pub struct Review {
     pub effects: Vec<String>,
     /// The slots that the run's `allowRemove` has to list.
     pub allow_remove: Vec<Slot>,
-    /// Differs as soon as the spec, the network, or anything that the run would do differs.
+    /// Differs as soon as another run has been accepted, or the spec or what `up` would do differs.
     pub plan_digest: String,
 }
 
 impl Review {
     /// Compares the network as an `up` would store it, `after`, with its records `before` and with what
-    /// was `seen` in AWS. `removals` are those of [`State::replan`].
+    /// was `seen` in AWS. `removals` are those of [`State::replan`]. `last_run` is the last under the
+    /// network's name, also if that was a run of an earlier incarnation.
     pub fn new(
         before: Option<&State>,
         after: &State,
         seen: &Observation,
         removals: &[Slot],
+        last_run: Option<&RunId>,
         now: Timestamp,
     ) -> Self {
         let (old, new) = (before.map(|state| &state.network), &after.network);
@@ -58,9 +60,10 @@ impl Review {
             }));
             changes.sort_by_key(Change::order);
         }
-        let policies = policies(old.map(|old| &old.spec), &new.spec);
+        let mut policies = policies(old.map(|old| &old.spec), &new.spec);
+        policies.extend(before.and_then(|state| reprieve(state, &new.spec, now)));
         let layout = Plan { notes: Vec::new(), ..new.plan.clone() };
-        let network = (old.map(|old| &old.id), &new.account, &new.region);
+        let network = (old.map(|old| &old.id), last_run, &new.account, &new.region);
         let approved = json!([network, new.spec, layout, changes, policies, removals]);
         Self {
             plan_digest: hex::encode(Sha256::digest(approved.to_string())),
@@ -82,8 +85,8 @@ impl Review {
             return Ok(());
         }
         Err(Error::blocked(
-            "the saved plan is out of date: the spec, the network or AWS has changed since it was \
-             made. Nothing was changed. Make a new plan, and review it",
+            "the saved plan is out of date: since it was made, the network has had another run, or \
+             it or the spec has changed. Nothing was changed. Make a new plan, and review it",
         ))
     }
 }
@@ -109,6 +112,15 @@ fn borrowings(old: &Plan, after: &State) -> Vec<Change> {
         Change { attributes: vec![borrows], ..change }
     };
     slots.filter(|slot| old.get(slot) != new.get(slot)).map(change).collect()
+}
+
+/// An `up` calls off a teardown that has begun, and renews a `ttl` that has run out.
+fn reprieve(before: &State, new: &Spec, now: Timestamp) -> Option<Difference> {
+    if before.network.teardown.is_some() {
+        return Some(Difference::new("teardown", Some("begun"), Some("called off")));
+    }
+    let ttl = new.ttl.filter(|_| before.expiry().is_some_and(|expiry| expiry <= now))?;
+    Some(Difference::new("expiry", Some("due"), Some(format!("in {ttl}"))))
 }
 
 /// A new network's policies are compared with the defaults.

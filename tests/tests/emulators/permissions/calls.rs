@@ -76,7 +76,14 @@ impl Recorded {
 
 /// A resource that has gone has no tags, so IAM denies a call on it. `scenarios/denials.rs` covers those.
 fn on_what_exists() -> Vec<Recorded> {
-    Vec::from_iter(Recorded::all().into_iter().filter(|it| !it.is_missing))
+    // A route table's association can outlive its subnet, and the roles must still be able to end it.
+    let is_to_the_point = |it: &Recorded| {
+        !it.is_missing
+            || (it.action == "ec2:DisassociateRouteTable" && it.resource.contains(":subnet/"))
+    };
+    let calls = Vec::from_iter(Recorded::all().into_iter().filter(is_to_the_point));
+    assert!(calls.iter().any(|it| it.is_missing));
+    calls
 }
 
 fn for_both_roles<'a>(calls: impl Iterator<Item = &'a Recorded>) -> Vec<Value> {

@@ -97,11 +97,16 @@ fn grouped<'a>(blockers: impl Iterator<Item = &'a Blocker> + Clone) -> Vec<Strin
             1 => "1 node".to_owned(),
             count => format!("{count} nodes"),
         };
-        if eks.contains(name) {
-            return format!("EKS cluster {}, {nodes}", printable(name));
+        if !eks.contains(name) {
+            let parts = some_of(parts.iter().map(ToString::to_string));
+            return format!("cluster {}, {nodes}: {parts}", printable(name));
         }
-        let parts = some_of(parts.iter().map(|part| format!("{} {}", part.kind, part.label)));
-        format!("cluster {}, {nodes}: {parts}", printable(name))
+        let groups = match parts.iter().filter(|part| part.kind == Thing::ScalingGroup).count() {
+            0 => String::new(),
+            1 => ", 1 Auto Scaling group".to_owned(),
+            count => format!(", {count} Auto Scaling groups"),
+        };
+        format!("EKS cluster {}, {nodes}{groups}", printable(name))
     });
     let others = others.into_iter().map(|((kind, owner), all)| match all[..] {
         [only] => only.to_string(),
@@ -139,9 +144,14 @@ pub fn in_the_way<'a>(
         Some(account) => format!("--account {account}"),
         None => format!("--region {}", network.region),
     };
+    let commands = if network.plan.borrows_vpc() {
+        "The VPC is borrowed, so take only the commands for what is listed from"
+    } else {
+        "For the details and the commands, run"
+    };
     Err(Error::blocked(format!(
-        "{message}\nvpcward does not delete what is listed. Delete it, and then run `down` again. For \
-         the details and the commands, run `vpcward explain {vpc} {place}`"
+        "{message}\nvpcward does not delete what is listed. Delete it, and then run `down` again. \
+         {commands} `vpcward explain {vpc} {place}`"
     )))
 }
 
