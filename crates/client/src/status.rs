@@ -55,6 +55,8 @@ pub struct Summary {
     pub on_hold: bool,
     /// The fixed cost of everything in its plan. `None` once it has been deleted or released.
     pub monthly_cents: Option<u32>,
+    /// The fixed cost of what exists, which differs from that while the network is not ready.
+    pub current_monthly_cents: Option<u32>,
     /// The `down` that has been refused since the last run. It has left the state as it was.
     pub refused_down: Option<Refusal>,
     /// Why it is to be torn down automatically now, if it is.
@@ -141,6 +143,7 @@ impl Client {
             expires_at: state.expiry().filter(|_| is_ours),
             on_hold: watch.is_on_hold,
             monthly_cents: is_ours.then(|| Cost::of(&network.plan).monthly_cents),
+            current_monthly_cents: is_ours.then(|| Cost::so_far(state).monthly_cents),
             refused_down,
             teardown_due,
             protected: network.spec.protect,

@@ -24,7 +24,7 @@ pub(crate) fn list(networks: &[Result<Summary, Unreadable>], now: Timestamp) -> 
         1 => format!("{all}, and 1 needs attention."),
         many => format!("{all}, and {many} need attention."),
     };
-    let total = dollars(networks.iter().flatten().filter_map(|it| it.monthly_cents).sum());
+    let total = dollars(networks.iter().flatten().filter_map(|it| it.current_monthly_cents).sum());
 
     let mut rows = vec![HEADER.map(str::to_owned)];
     rows.extend(networks.iter().map(|found| match found {
@@ -63,7 +63,7 @@ fn row(network: &Summary, now: Timestamp) -> [String; 10] {
         headline(network),
         network.account.to_string(),
         network.region.to_string(),
-        or_blank(network.monthly_cents.map(dollars)),
+        or_blank(network.current_monthly_cents.map(dollars)),
         drift(network, now),
         match network.expires_at {
             _ if network.on_hold => "on hold".to_owned(),

@@ -77,8 +77,9 @@ pub(crate) fn status(status: &Status, now: Timestamp) -> String {
         _ if summary.on_hold => Some("not while it is on hold".to_owned()),
         at => at.map(|at| format!("{at:.0}")),
     };
-    let cost =
-        summary.monthly_cents.map(|cents| format!("{} a month before traffic", dollars(cents)));
+    let cost = summary
+        .current_monthly_cents
+        .map(|cents| format!("{} a month before traffic", dollars(cents)));
     let facts = [
         ("Id", network_id.to_string()),
         ("Where", format!("{region}, account {account}")),

@@ -46,8 +46,8 @@ fn filters_choose_networks_and_the_total_follows() {
         let found = found.as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
         assert_eq!(Vec::from_iter(found).join(" "), names, "{words}");
     }
-    assert_says(&user.run("list --sandbox", 0).stdout, &["3 need attention. Total: $146.00"]);
-    assert_says(&user.run("list --sandbox --filter tag:team", 0).stdout, &["Total: $73.00"]);
+    assert_says(&user.run("list --sandbox", 0).stdout, &["3 need attention. Total: $73.00"]);
+    assert_says(&user.run("list --sandbox --filter state=failed", 0).stdout, &["Total: $0.00"]);
     assert_says(&user.run("list --sandbox --filter state=broken", 2).stderr, &["failed, blocked"]);
     assert_says(&user.run("list --sandbox --filter team=shop", 2).stderr, &["tag:KEY"]);
 
