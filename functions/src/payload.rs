@@ -5,7 +5,11 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use vpcward_model::{Error, NetworkId, RunId, ZoneId, record::Fence, rules::outputs::SubnetIds};
+use vpcward_model::{
+    Error, NetworkId, RunId, ZoneId,
+    record::Fence,
+    rules::{outputs::SubnetIds, receipt::Receipt},
+};
 
 /// The state of the machine, as a step receives it.
 #[derive(Debug, Default, Deserialize)]
@@ -118,6 +122,11 @@ impl Report {
     pub fn delayed(name: String, zone: Option<ZoneId>, since: Timestamp, message: String) -> Self {
         let (seconds, accepted, result) = Default::default();
         Self { name, zone, outcome: Outcome::Wait, message, seconds, since, accepted, result }
+    }
+
+    /// What a teardown is about to do, if this is the report with which it begins.
+    pub fn preview(&self) -> Option<Receipt> {
+        Receipt::deserialize(&self.result["preview"]).ok()
     }
 
     /// The subnet ids, if this report announces that the subnets are ready.

@@ -256,7 +256,7 @@ impl Monitor {
         self.sim.calls().iter().any(|call| {
             let is_for_good = matches!(
                 call.error.as_deref(),
-                Some("UnauthorizedOperation" | "OperationNotPermitted")
+                Some("UnauthorizedOperation" | "AccessDenied" | "OperationNotPermitted")
             );
             call.action == "TerminateInstances"
                 && is_for_good

@@ -1,14 +1,23 @@
 //! Follows a run in the foreground: shows its progress, and on Ctrl-C says whether it continues.
 
-use vpcward_client::{Client, Execution, Listener, Output, Request, Stack};
+use vpcward_client::{Client, Listener, Output, Request};
 use vpcward_model::{Cause, Error, Name};
 
-use crate::{console::note, interrupt, progress::Progress};
+use crate::{
+    console::note,
+    interrupt,
+    progress::{Progress, Shown},
+};
 
 /// Starts a run for the network `name`, and follows it until it ends.
-pub(crate) async fn run(client: &Client, name: &Name, request: &Request) -> Result<Output, Error> {
+pub(crate) async fn run(
+    client: &Client,
+    name: &Name,
+    request: &Request,
+    shown: Shown,
+) -> Result<Output, Error> {
     let Some(stack) = client.stack() else {
-        let progress = Progress::start();
+        let progress = Progress::start(shown);
         return until_interrupted(client.run(request, progress.listener()), ended(name)).await;
     };
     let unsure = Error::superseded(format!(
@@ -16,12 +25,8 @@ pub(crate) async fn run(client: &Client, name: &Name, request: &Request) -> Resu
     ));
     let execution = until_interrupted(stack.start(request), unsure).await?;
     note(format_args!("Started {}. It continues if this command stops.", execution.id));
-    join(stack, &execution).await
-}
-
-/// Follows one of the stack's executions to its end.
-pub(crate) async fn join(stack: &Stack, execution: &Execution) -> Result<Output, Error> {
-    watch(&execution.name, |listener| stack.follow(execution, listener)).await
+    let progress = Progress::start(shown);
+    until_interrupted(stack.follow(&execution, progress.listener()), goes_on(name)).await
 }
 
 /// Shows the events that `follow` reports for a run that is independent of this process.
@@ -29,7 +34,7 @@ pub(crate) async fn watch<T, F: Future<Output = Result<T, Error>>>(
     name: &Name,
     follow: impl FnOnce(Listener) -> F,
 ) -> Result<T, Error> {
-    let progress = Progress::start();
+    let progress = Progress::start(Shown::Steps);
     until_interrupted(follow(progress.listener()), goes_on(name)).await
 }
 

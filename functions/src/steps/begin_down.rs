@@ -54,11 +54,12 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
         caught_up.state.network.check_unprotected()?;
         caught_up.state
     };
+    let mut judged = Vec::new();
     if let Some(vpc) = state.resource(&Slot::Vpc).filter(|_| state.network.phase != Phase::Deleted)
     {
         let survey = cloud.survey(vpc).await?;
         context.refuse_lent(state, &Vec::from_iter(state.slots.keys().cloned())).await?;
-        let judged = judge(state, &survey);
+        judged = judge(state, &survey);
         require_vacant(state, &judged)?;
         context.refuse_unknown_borrowers(state, &judged).await?;
     }
@@ -69,7 +70,9 @@ pub(crate) async fn run(context: &Context, input: &Input) -> Flow<Opened> {
         ..state.network.condemned(run.fence)
     };
     context.ledger.accept(Some(&seen), &network, &run).await?;
-    Ok(Opened::accepted(&network, run.fence, &zones(state)))
+    let mut opened = Opened::accepted(&network, run.fence, &zones(state));
+    opened.result["preview"] = json!(Receipt::foreseen(state, &judged).abridged());
+    Ok(opened)
 }
 
 /// Succeeds only if an unattended run's reason still holds. Returns the deletion request's time, if any.

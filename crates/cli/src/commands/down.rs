@@ -12,7 +12,9 @@ use crate::{
     args::Options,
     backend::Backend,
     console::{Console, Failure, confirm, note, tell, warn},
-    follow, render,
+    follow,
+    progress::Shown,
+    render,
 };
 
 #[derive(Clone, Copy)]
@@ -37,7 +39,10 @@ pub(super) async fn run(
             return wait::leave(backend, &request, console).await;
         }
         Ok(Next::Run(request)) => {
-            follow::run(&backend.client, name, &request).await.and_then(|output| output.receipt())
+            let shown = if order.yes { Shown::StepsAndPreview } else { Shown::Steps };
+            follow::run(&backend.client, name, &request, shown)
+                .await
+                .and_then(|output| output.receipt())
         }
         Ok(Next::Show(receipt)) => Ok(receipt),
         Err(error) => Err(error),
@@ -94,13 +99,13 @@ async fn prepare(client: &Client, state: Option<&State>, order: Order<'_>) -> Re
             note(render::receipt(&foreseen?.receipt));
             confirm(&format!("Delete {name}?"))?;
         }
-        // The run decides, and records and announces a refusal. It may also find the way clear by then.
-        Some(state) => {
+        // A run that is followed gives its own preview. Either way, a refusal is left to the run.
+        Some(state) if order.no_wait => {
             if let Ok(foreseen) = preview(client, state).await {
                 note(render::receipt(&foreseen.receipt));
             }
         }
-        None => {}
+        _ => {}
     }
     // Always pin an id, so that the run cannot delete a network created after the confirmation.
     let network_id = state.map_or_else(NetworkId::generate, |state| state.network.id.clone());

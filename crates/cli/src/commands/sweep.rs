@@ -10,7 +10,9 @@ use super::Done;
 use crate::{
     backend::Backend,
     console::{Console, Failure},
-    follow, render,
+    follow,
+    progress::Shown,
+    render,
 };
 
 #[derive(Serialize)]
@@ -35,7 +37,7 @@ pub(super) async fn run(backend: &Backend, is_dry_run: bool, console: Console) -
             Request::Up(up) => (&up.spec.name, Action::Up),
             Request::Down(down) => (&down.name, Action::Down),
         };
-        let error = follow::run(&backend.client, name, &order.request).await.err();
+        let error = follow::run(&backend.client, name, &order.request, Shown::Steps).await.err();
         // Ctrl-C stops the whole sweep, not only the current run.
         if let Some(error) =
             error.as_ref().filter(|error| error.subject() == Some(&Cause::Interrupted))

@@ -16,6 +16,7 @@ use crate::{
     backend::Backend,
     console::{Console, confirm, note, tell, warn},
     follow,
+    progress::Shown,
     render::{self, answer, paragraphs},
 };
 
@@ -53,7 +54,12 @@ pub(super) async fn run(backend: &Backend, order: Order<'_>, console: Console) -
     match goal {
         None => wait::leave(backend, &request, console).await,
         Some(Goal::Ready) => {
-            ready(backend, &follow::run(client, &name, &request).await?.outputs()?, console).await
+            ready(
+                backend,
+                &follow::run(client, &name, &request, Shown::Steps).await?.outputs()?,
+                console,
+            )
+            .await
         }
         Some(Goal::Subnets) => {
             let stack = client.stack().ok_or_else(subnets_need_stack)?;

@@ -53,7 +53,8 @@ pub(super) async fn run(
     match run {
         LastRun::Execution(execution) => {
             note(format_args!("Joined {}.", execution.id));
-            let output = follow::join(stack?, &execution).await;
+            let stack = stack?;
+            let output = follow::watch(name, |listener| stack.follow(&execution, listener)).await;
             if execution.action() == Action::Up {
                 return up::ready(backend, &output?.outputs()?, console).await;
             }

@@ -13,21 +13,31 @@ use crate::{
     hints,
     render::{
         layout::{WIDTH, beside},
-        minutes, or_blank, sign,
+        minutes, or_blank, receipt, sign,
     },
 };
+
+/// How much of a run is shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shown {
+    Steps,
+    /// Also what a teardown is about to delete. Its first step has looked, so this takes no call.
+    StepsAndPreview,
+}
 
 /// Shows events until it is dropped.
 pub(crate) struct Progress(Arc<Mutex<Screen>>);
 
 struct Screen {
+    shown: Shown,
     timeline: Timeline,
     board: Option<Board>,
 }
 
 impl Progress {
-    pub(crate) fn start() -> Self {
-        Self(Arc::new(Mutex::new(Screen { timeline: Timeline::default(), board: Board::open() })))
+    pub(crate) fn start(shown: Shown) -> Self {
+        let screen = Screen { shown, timeline: Timeline::default(), board: Board::open() };
+        Self(Arc::new(Mutex::new(screen)))
     }
 
     pub(crate) fn listener(&self) -> Listener {
@@ -46,6 +56,11 @@ impl Drop for Progress {
 
 impl Screen {
     fn show(&mut self, event: &Event) {
+        if let (Shown::StepsAndPreview, Reply::Report(report)) = (self.shown, &event.reply)
+            && let Some(preview) = report.preview()
+        {
+            self.keep(&receipt(&preview));
+        }
         let start = self.timeline.started_at().unwrap_or(event.since);
         // An error that is never retried ends the run, and is printed in full then.
         let ending = match &event.reply {
@@ -68,13 +83,19 @@ impl Screen {
             (span.outcome, beside(*WIDTH, &lead, &hints::complete(ending.unwrap_or(&span.message))))
         });
         match (&self.board, line) {
-            (None, Some((_, text))) => note(text),
-            (_, None | Some((Mark::Done | Mark::Waiting, _))) => {}
-            // A failure or a return to an earlier step stays on the screen.
-            (Some(board), Some((_, text))) => board.above(|| note(text)),
+            (_, None) | (Some(_), Some((Mark::Done | Mark::Waiting, _))) => {}
+            // On a board, only a failure or a return to an earlier step stays on the screen.
+            (_, Some((_, text))) => self.keep(&text),
         }
         if let Some(board) = &mut self.board {
             board.draw(&self.timeline);
+        }
+    }
+
+    fn keep(&self, text: &str) {
+        match &self.board {
+            Some(board) => board.above(|| note(text)),
+            None => note(text),
         }
     }
 }

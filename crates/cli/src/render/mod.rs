@@ -154,5 +154,10 @@ pub(crate) fn receipt(receipt: &Receipt) -> String {
         section(ours, &deleted),
         section(leftovers, &lines(&receipt.leftovers)),
         section(kept, &lines(&receipt.kept)),
+        or_blank(Some(receipt.omitted).filter(|more| *more > 0).map(|more| {
+            prose(format_args!(
+                "{more} more are not listed or counted here. The receipt will have them."
+            ))
+        })),
     ]) + "\n"
 }
