@@ -39,7 +39,7 @@ fn a_blocked_down_leaves_the_details_to_explain_and_goes_through_once_the_cluste
     user.run("sandbox kill-cluster blue", 0);
     let preview = user.json("down blue --sandbox --dry-run", 0);
     let announced = user.double().run("down blue --sandbox --yes", 0).stderr;
-    let (announced, _) = announced.split_once("BeginDown").unwrap();
+    let (announced, _) = announced.split_once("ok BeginDown").unwrap();
     assert_says(
         announced,
         &["Leftovers to remove", preview["leftovers"][0]["id"].as_str().unwrap()],
