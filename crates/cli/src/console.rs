@@ -13,7 +13,7 @@ use vpcward_model::{Error, ErrorKind};
 
 use crate::{
     hints,
-    render::layout::{RED, YELLOW, paint, prose, wrap},
+    render::layout::{RED, YELLOW, paint, prose, warning, wrap},
 };
 
 /// Why a command did not succeed.
@@ -118,7 +118,7 @@ pub(crate) fn tell(text: impl Display) {
 }
 
 pub(crate) fn warn(text: impl Display) {
-    tell(format_args!("{}: {text}", paint(YELLOW, "warning")));
+    note(warning(text));
 }
 
 /// Asks a question, and fails unless the user answers yes.

@@ -122,10 +122,13 @@ pub(crate) fn section(heading: &str, body: &str) -> String {
     if body.is_empty() { String::new() } else { format!("{}\n{body}", wrap(&paint(BOLD, heading))) }
 }
 
+pub(crate) fn warning(text: impl Display) -> String {
+    prose(format_args!("{}: {text}", paint(YELLOW, "warning")))
+}
+
 /// A warning for each of `texts`.
 pub(super) fn warnings(texts: &[String]) -> String {
-    let line = |text| prose(format_args!("{}: {text}", paint(YELLOW, "warning")));
-    Vec::from_iter(texts.iter().map(line)).join("\n")
+    Vec::from_iter(texts.iter().map(warning)).join("\n")
 }
 
 #[cfg(test)]

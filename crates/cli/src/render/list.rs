@@ -43,12 +43,8 @@ pub(crate) fn list(networks: &[Result<Summary, Unreadable>], now: Timestamp) -> 
     let shown = (ESSENTIAL..=HEADER.len()).rfind(fits).unwrap_or(ESSENTIAL);
 
     let reasons = networks.iter().flatten().filter_map(|network| {
-        let concerns = Some(concerns(network).join("\n")).filter(|text| !text.is_empty())?;
-        Some(prose(format_args!(
-            "{}:\n  {}",
-            paint(BOLD, &network.name),
-            concerns.replace('\n', "\n  ")
-        )))
+        let concerns = Some(concerns(network)).filter(|text| !text.is_empty())?;
+        Some(prose(format_args!("{}:{concerns}", paint(BOLD, &network.name))))
     });
     paragraphs([
         answer(format_args!("{attention} Total: {total} a month before traffic.")),

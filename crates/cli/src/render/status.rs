@@ -31,8 +31,9 @@ pub(super) fn headline(network: &Summary) -> String {
     paint(style, format_args!("{}{down}", network.state))
 }
 
-/// Why a network is not simply ready, and what to do about it.
-pub(super) fn concerns(network: &Summary) -> Vec<String> {
+/// Why a network is not simply ready, and what to do about it, as indented lines that follow a
+/// heading. Empty if there is nothing to say.
+pub(super) fn concerns(network: &Summary) -> String {
     let (name, mut all) = (&network.name, Vec::from_iter(network.reason.clone()));
     if let Some(reason) = network.teardown_due {
         let step = if network.protected {
@@ -53,7 +54,7 @@ pub(super) fn concerns(network: &Summary) -> Vec<String> {
             listing(&network.drift)
         ));
     }
-    all
+    all.iter().flat_map(|text| text.split('\n')).flat_map(|line| ["\n  ", line]).collect()
 }
 
 /// What the last check for drift found, and when.
@@ -70,9 +71,7 @@ pub(super) fn drift(network: &Summary, now: Timestamp) -> String {
 pub(crate) fn status(status: &Status, now: Timestamp) -> String {
     let Status { summary, last_run: run, .. } = status;
     let Summary { name, network_id, account, region, .. } = summary;
-    let head = [format!("{}: {}", paint(BOLD, name), headline(summary))];
-    let concerns =
-        concerns(summary).into_iter().map(|text| format!("  {}", text.replace('\n', "\n  ")));
+    let head = format!("{}: {}{}", paint(BOLD, name), headline(summary), concerns(summary));
     let expiry = match summary.expires_at {
         _ if summary.on_hold => Some("not while it is on hold".to_owned()),
         at => at.map(|at| format!("{at:.0}")),
@@ -105,7 +104,7 @@ pub(crate) fn status(status: &Status, now: Timestamp) -> String {
     let mut others = status.warnings.clone();
     others.retain(|warning| !summary.drift.iter().any(|finding| warning.ends_with(finding)));
     paragraphs([
-        prose(Vec::from_iter(head.into_iter().chain(concerns)).join("\n")),
+        prose(head),
         table(facts.map(|(key, value)| [key.to_owned(), value])),
         warnings(&others),
         section("Conditions", &table(conditions)),
